@@ -14,6 +14,11 @@ endif()
 
 option(MARKOVA_TESTS "Build the tests" OFF)
 
+find_program(ccache ccache)
+if(ccache AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${ccache})
+endif()
+
 include(cmake/dependencies.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
@@ -24,14 +29,17 @@ add_library(markova::markova ALIAS markova)
 target_compile_features(markova PUBLIC cxx_std_20)
 target_compile_definitions(markova PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
 target_include_directories(markova PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(markova PRIVATE markova_internal)
+target_link_libraries(markova PRIVATE $<BUILD_INTERFACE:markova_internal>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 if(cli_sources)
-add_executable(markova_cli ${cli_sources})
-set_target_properties(markova_cli PROPERTIES OUTPUT_NAME markova)
-target_link_libraries(markova_cli PRIVATE markova markova_internal CLI11::CLI11)
+  add_executable(markova_cli ${cli_sources})
+  set_target_properties(markova_cli PROPERTIES OUTPUT_NAME markova)
+  target_compile_definitions(markova_cli PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(markova_cli PRIVATE markova markova_internal CLI11::CLI11)
 endif()
+
+include(cmake/install.cmake)
 
 if(MARKOVA_TESTS)
   enable_testing()

@@ -1,14 +1,31 @@
-find_package(hwy REQUIRED)
-find_package(TBB REQUIRED)
-find_package(fmt REQUIRED)
-find_package(FastFloat REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(ZLIB REQUIRED)
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+include(${CMAKE_CURRENT_LIST_DIR}/require.cmake)
+
+markova_require(hwy hwy::hwy google/highway 1.2.0 BUILT_AS hwy
+  OFF HWY_ENABLE_CONTRIB HWY_ENABLE_EXAMPLES HWY_ENABLE_TESTS)
+markova_require(TBB TBB::tbb uxlfoundation/oneTBB v2021.13.0 OFF TBB_STRICT TBB_TEST)
+markova_require(fmt fmt::fmt fmtlib/fmt 10.2.1)
+markova_require(FastFloat FastFloat::fast_float fastfloat/fast_float v6.1.6)
+markova_require(nlohmann_json nlohmann_json::nlohmann_json nlohmann/json v3.11.3)
+markova_require(CLI11 CLI11::CLI11 CLIUtils/CLI11 v2.4.2)
+markova_require(ZLIB ZLIB::ZLIB madler/zlib v1.3.1 BUILT_AS zlibstatic OFF ZLIB_BUILD_EXAMPLES)
+markova_require(utf8proc utf8proc::utf8proc JuliaStrings/utf8proc v2.10.0 BUILT_AS utf8proc)
 find_package(Iconv REQUIRED)
+
+# xxHash is used as a header alone, so that hashes of short keys are inlined.
+find_path(xxhash_INCLUDE_DIR xxhash.h)
+if(NOT xxhash_INCLUDE_DIR)
+  markova_fetch(xxhash Cyan4973/xxHash v0.8.2)
+  FetchContent_GetProperties(xxhash SOURCE_DIR xxhash_INCLUDE_DIR)
+endif()
+
+# What a program must link beside the static library; markova-config.cmake finds the same.
+set(markova_runtime_libraries hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB Iconv::Iconv utf8proc::utf8proc)
 
 # What the project's own sources compile against; users of the library see none of it.
 add_library(markova_internal INTERFACE)
+target_compile_definitions(markova_internal INTERFACE XXH_INLINE_ALL=)
 target_include_directories(markova_internal INTERFACE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(markova_internal INTERFACE hwy::hwy TBB::tbb fmt::fmt FastFloat::fast_float
-  nlohmann_json::nlohmann_json ZLIB::ZLIB Iconv::Iconv utf8proc)
+target_include_directories(markova_internal SYSTEM INTERFACE ${xxhash_INCLUDE_DIR})
+target_link_libraries(markova_internal INTERFACE
+  ${markova_runtime_libraries} FastFloat::fast_float nlohmann_json::nlohmann_json)

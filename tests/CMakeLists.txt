@@ -1,14 +1,20 @@
-find_package(GTest REQUIRED)
+markova_require(GTest GTest::gmock google/googletest v1.14.0 OFF INSTALL_GTEST)
+include(GoogleTest)
 
 # One test program per folder, mirroring src/.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)
-  file(GLOB sources ${folder}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
   target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${folder}_test PRIVATE MARKOVA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${folder}_test PRIVATE markova markova_internal GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(${folder}_test)
+  gtest_discover_tests(${folder}_test DISCOVERY_TIMEOUT 60)
 endforeach()
+
+add_test(NAME Install.ExampleBuildsAndRuns COMMAND ${CMAKE_COMMAND}
+  -DBUILD_DIR=${PROJECT_BINARY_DIR} -DEXAMPLE_DIR=${PROJECT_SOURCE_DIR}/examples/cpp
+  -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake)

@@ -1,0 +1,21 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/markova)
+
+# The export names the libraries behind markova_internal, which is not installed.
+foreach(library IN LISTS markova_runtime_libraries)
+  target_link_libraries(markova INTERFACE $<INSTALL_INTERFACE:$<LINK_ONLY:${library}>>)
+endforeach()
+
+install(TARGETS markova EXPORT markova-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/markova TYPE INCLUDE)
+if(TARGET markova_cli)
+  install(TARGETS markova_cli)
+endif()
+
+install(EXPORT markova-targets NAMESPACE markova:: DESTINATION ${package_dir})
+write_basic_package_version_file(markova-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/markova-config.cmake cmake/Findutf8proc.cmake
+              ${PROJECT_BINARY_DIR}/markova-config-version.cmake
+        DESTINATION ${package_dir})
