@@ -1,0 +1,1 @@
+"""Benchmarks of markova beside its peers; `python -m bench --help` lists the options."""
