@@ -14,22 +14,25 @@ namespace markova::corpus {
 struct Cell {
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
+
+  bool operator==(const Cell&) const = default;
 };
 
 /// Some whole sequences as a flat table of UTF-8 text: the one form in which data enters markova.
 /// A token's first `columns` cells are read by templates; any others are ready-made attributes.
 struct Batch {
-  std::string text;                          ///< What the cells point into; under 4 GiB.
-  std::size_t columns = 0;                   ///< The same for every token.
-  std::vector<Cell> cells;                   ///< Of all tokens, in order.
-  std::vector<float> values;                 ///< Per cell, finite; empty if all are 1.
-  std::vector<std::uint32_t> first_cell{0};  ///< Per token, and one past the last.
-  std::vector<Cell> labels;                  ///< Per token; empty if unlabelled.
+  std::string text;                           ///< What the cells point into; under 4 GiB.
+  std::size_t columns = 0;                    ///< The same for every token.
+  std::vector<Cell> cells;                    ///< Of all tokens, in order.
+  std::vector<float> values;                  ///< Per cell, finite; empty if all are 1.
+  std::vector<std::uint32_t> first_cell{0};   ///< Per token, and one past the last.
+  std::vector<Cell> labels;                   ///< Per token; empty if unlabelled.
   std::vector<std::uint32_t> first_token{0};  ///< Per sequence, and one past the last.
   std::vector<float> weights;                 ///< Per sequence; finite and not negative.
 
-  std::string file;                ///< For messages; empty for data from memory.
-  std::vector<std::size_t> lines;  ///< Per token, from 1; empty for data from memory.
+  std::string file;                  ///< For messages; empty for data from memory.
+  std::vector<std::size_t> lines;    ///< Per token, from 1; empty for data from memory.
+  std::size_t first_line = 1;        ///< The line of `file` on which `text` starts.
   std::size_t sequences_before = 0;  ///< For messages about data from memory.
 
   [[nodiscard]] std::size_t tokens() const { return first_cell.size() - 1; }
@@ -45,8 +48,12 @@ struct Batch {
   /// The text is copied. A value that is not finite or a negative weight is an InputError.
   void add_cell(std::string_view cell, double value = 1);
   void add_label(std::string_view label);
-  void end_token();
+  void end_token() { first_cell.push_back(static_cast<std::uint32_t>(cells.size())); }
   void end_sequence(double weight = 1);
+
+  /// The two halves of `add_cell`: copying to the end of `text`, and using what is already there.
+  [[nodiscard]] Cell store(std::string_view piece);
+  void add_stored_cell(Cell cell, double value);
 
   /// Empties the batch but keeps its memory, `columns` and `file`.
   void clear();

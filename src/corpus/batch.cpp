@@ -1,0 +1,79 @@
+#include "markova/corpus/batch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace markova::corpus {
+namespace {
+
+bool fits_float(double value) { return std::abs(value) <= std::numeric_limits<float>::max(); }
+
+}  // namespace
+
+Cell Batch::store(std::string_view piece) {
+  if (text.size() + piece.size() > std::numeric_limits<std::uint32_t>::max()) {
+    throw error_at(tokens(), "a batch holds 4 GiB of text or more", "split it");
+  }
+  const Cell cell{static_cast<std::uint32_t>(text.size()),
+                  static_cast<std::uint32_t>(piece.size())};
+  text += piece;
+  return cell;
+}
+
+void Batch::add_stored_cell(Cell cell, double value) {
+  if (!fits_float(value)) {
+    throw error_at(tokens(), fmt::format("attribute '{}' has the value {}", view(cell), value),
+                   "values must be finite in single precision");
+  }
+  if (value != 1 || !values.empty()) {
+    values.resize(cells.size(), 1);
+    values.push_back(static_cast<float>(value));
+  }
+  cells.push_back(cell);
+}
+
+void Batch::add_cell(std::string_view cell, double value) { add_stored_cell(store(cell), value); }
+
+void Batch::add_label(std::string_view label) { labels.push_back(store(label)); }
+
+void Batch::end_sequence(double weight) {
+  if (!fits_float(weight) || weight < 0) {
+    throw error_at(first_token.back(), fmt::format("the sequence has the weight {}", weight),
+                   "weights must be finite and not negative");
+  }
+  first_token.push_back(static_cast<std::uint32_t>(tokens()));
+  weights.push_back(static_cast<float>(weight));
+}
+
+void Batch::clear() {
+  text.clear();
+  cells.clear();
+  values.clear();
+  first_cell.assign(1, 0);
+  labels.clear();
+  first_token.assign(1, 0);
+  weights.clear();
+  lines.clear();
+  first_line = 1;
+  sequences_before = 0;
+}
+
+InputError Batch::error_at(std::size_t token, std::string cause, std::string remedy) const {
+  if (!lines.empty()) {
+    const std::size_t line = lines[std::min(token, lines.size() - 1)];
+    return InputError({file, line, std::move(cause), std::move(remedy)});
+  }
+  const auto start = std::ranges::upper_bound(first_token, token) - 1;
+  const auto sequence = sequences_before + static_cast<std::size_t>(start - first_token.begin());
+  return InputError({
+      .file = file,
+      .cause = fmt::format("sequence {}, position {}: {}", sequence, token - *start, cause),
+      .remedy = std::move(remedy),
+  });
+}
+
+}  // namespace markova::corpus

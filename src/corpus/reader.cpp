@@ -1,0 +1,84 @@
+#include "markova/corpus/reader.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "corpus/choice.hpp"
+#include "corpus/chunker.hpp"
+#include "corpus/lines.hpp"
+#include "corpus/parser.hpp"
+#include "text/unicode.hpp"
+
+namespace markova::corpus {
+namespace {
+
+Format format_of_file(std::string_view path) {
+  if (path.ends_with(".gz")) path.remove_suffix(3);
+  if (path.ends_with(".conllu")) return Format::conllu;
+  return path.ends_with(".crfsuite") ? Format::crfsuite : Format::columns;
+}
+
+std::unique_ptr<Parser> make_parser(Format format, const ReadOptions& options) {
+  constexpr std::array makers = {columns_parser, conllu_parser, crfsuite_parser, segmented_parser,
+                                 word_tag_parser};
+  return makers.at(static_cast<std::size_t>(format))(options);
+}
+
+}  // namespace
+
+const std::vector<std::string>& format_names() {
+  static const std::vector<std::string> names = {"columns", "conllu", "crfsuite", "segmented",
+                                                 "word-tag"};
+  return names;
+}
+
+Format format_named(std::string_view name) {
+  return static_cast<Format>(index_of_choice("--format", std::string(name), format_names()));
+}
+
+struct Reader::State {
+  State(const std::string& path, const ReadOptions& options)
+      : format(options.format.value_or(format_of_file(path))),
+        encoding(options.encoding),
+        parser(make_parser(format, options)),
+        chunker(path, encoding, parser->sequence_per_line()) {}
+
+  Format format;
+  std::string encoding;
+  std::unique_ptr<Parser> parser;
+  Chunker chunker;
+  bool layout_known = false;
+};
+
+Reader::Reader(const std::string& path, ReadOptions options)
+    : state_(std::make_unique<State>(path, options)) {}
+Reader::Reader(Reader&&) noexcept = default;
+Reader& Reader::operator=(Reader&&) noexcept = default;
+Reader::~Reader() = default;
+
+Format Reader::format() const { return state_->format; }
+
+// No batch leaves before the layout is known, so the parser never changes under a `parse`.
+bool Reader::read(Batch& batch) {
+  while (state_->chunker.read(batch)) {
+    state_->layout_known = state_->layout_known || state_->parser->learn_layout(batch);
+    if (state_->layout_known) return true;
+  }
+  return false;
+}
+
+void Reader::parse(Batch& batch) const {
+  const std::string_view bytes = batch.text;
+  if (const std::size_t bad = text::find_invalid_utf8(bytes); bad != std::string_view::npos) {
+    throw InputError({
+        .file = batch.file,
+        .line = batch.first_line + count_newlines(bytes.substr(0, bad)),
+        .cause = fmt::format("the line is not {} text", state_->encoding),
+        .remedy = "name the file's encoding with --encoding, such as GB18030, Latin-1 or UTF-16",
+    });
+  }
+  state_->parser->parse(batch);
+}
+
+}  // namespace markova::corpus
