@@ -13,10 +13,10 @@
 namespace markova::corpus {
 namespace {
 
-Format format_of_file(std::string_view path) {
+Format format_of_file(std::string_view path, Format usual) {
   if (path.ends_with(".gz")) path.remove_suffix(3);
   if (path.ends_with(".conllu")) return Format::conllu;
-  return path.ends_with(".crfsuite") ? Format::crfsuite : Format::columns;
+  return path.ends_with(".crfsuite") ? Format::crfsuite : usual;
 }
 
 std::unique_ptr<Parser> make_parser(Format format, const ReadOptions& options) {
@@ -39,7 +39,7 @@ Format format_named(std::string_view name) {
 
 struct Reader::State {
   State(const std::string& path, const ReadOptions& options)
-      : format(options.format.value_or(format_of_file(path))),
+      : format(options.format.value_or(format_of_file(path, options.usual_format))),
         encoding(options.encoding),
         parser(make_parser(format, options)),
         chunker(path, encoding, parser->sequence_per_line()) {}

@@ -18,8 +18,9 @@ enum class Format { columns, conllu, crfsuite, segmented, word_tag };
 [[nodiscard]] Format format_named(std::string_view name);
 
 struct ReadOptions {
-  /// Unset: by the file's name (.conllu or .crfsuite, with or without .gz), else `columns`.
+  /// Unset: by the file's name (.conllu or .crfsuite, with or without .gz), else `usual_format`.
   std::optional<Format> format;
+  Format usual_format = Format::columns;
   std::string encoding = "UTF-8";
   /// Whether the last column of a column file is split off as the label. The other formats fill
   /// `Batch::labels` whenever the file has them, and insist on them only if this is set.

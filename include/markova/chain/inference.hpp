@@ -1,0 +1,77 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "markova/base/matrix.hpp"
+#include "markova/chain/edges.hpp"
+
+namespace markova::chain {
+
+/// Borrowed scores for T positions and L labels, as natural logarithms. A path scores the sum of
+/// its nodes and edges. -inf forbids a label or a move; NaN and +inf are invalid (see `validate`).
+template <std::floating_point Real>
+struct Lattice {
+  Rows<const Real> node;               ///< [T, L]
+  const Edges<Real>* edges = nullptr;  ///< Required.
+  std::span<const Real> start;         ///< [L] or empty; added at a sequence's first position.
+  std::span<const Real> end;           ///< [L] or empty; added at its last.
+
+  /// Optional: edges that differ by position. Given the shared scores [from, to], it changes them
+  /// into those that join t-1 to t. It is called on demand, possibly more than once for a t.
+  std::function<void(std::size_t t, Rows<Real> edge)> adjust_edges;
+
+  /// Optional: the positions, ascending and within (0, T), at which another sequence begins.
+  /// No edge leads into them. Short sequences so share the fixed costs of a call.
+  std::span<const std::uint32_t> breaks;
+};
+
+/// Where `marginals` puts its results. Only `node` is required.
+template <std::floating_point Real>
+struct Marginals {
+  Rows<Real> node;           ///< [T, L]: P(y_t = label).
+  std::span<double> totals;  ///< For each listed move, its probability summed over positions.
+  /// Receives P(y_t-1 = from, y_t = to) for each t that an edge leads into, in no set order.
+  std::function<void(std::size_t t, Rows<const Real> edge)> on_edge;
+};
+
+/// Scratch for one thread. Calls allocate only when it has to grow.
+template <std::floating_point Real>
+struct Workspace {
+  Matrix<Real> forward, potentials, rows, edge, transposed, products;
+  Matrix<double> log_forward;
+  Buffer<Real> scales;
+  Buffer<Label> survivors;
+  std::size_t redone = 0;  ///< How many calls had to be answered in log space.
+};
+
+/// Throws an Error that names the first NaN or +inf, or shapes that do not fit together.
+template <std::floating_point Real>
+void validate(const Lattice<Real>& lattice);
+
+/// log Z, the logarithm of the sum of exp(score) over all paths: 0 if T is 0, and -inf if every
+/// path is forbidden. It is right at any length and any range of scores.
+template <std::floating_point Real>
+[[nodiscard]] double log_partition(const Lattice<Real>& lattice, Workspace<Real>& scratch);
+
+/// Fills `out` and returns log Z. If that is -inf, `out` has no meaning.
+template <std::floating_point Real>
+[[nodiscard]] double marginals(const Lattice<Real>& lattice, const Marginals<Real>& out,
+                               Workspace<Real>& scratch);
+
+/// Writes the best labels to `path` [T] and returns their score, or nothing if every path is
+/// forbidden. Ties go to the lower label, decided from the last position backwards.
+template <std::floating_point Real>
+[[nodiscard]] std::optional<double> viterbi(const Lattice<Real>& lattice, std::span<Label> path,
+                                            Workspace<Real>& scratch);
+
+/// The score of `path` [T]; less log Z, it is the path's log-probability.
+template <std::floating_point Real>
+[[nodiscard]] double path_score(const Lattice<Real>& lattice, std::span<const Label> path,
+                                Workspace<Real>& scratch);
+
+}  // namespace markova::chain

@@ -1,0 +1,154 @@
+#include "features/extractor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace markova::features {
+namespace {
+
+/// What a macro reads `distance` rows after the last token or, if negative, before the first.
+std::string boundary(std::ptrdiff_t distance) { return fmt::format("_B{:+}", distance); }
+
+text::Piece piece_of(const corpus::Batch& batch, corpus::Cell cell) {
+  return text::piece_of(batch.view(cell), batch.text.size() - cell.offset);
+}
+
+}  // namespace
+
+Extractor::Extractor(const Templates& templates) : templates_(templates) {
+  for (const auto* kind : {&templates.node(), &templates.edge()}) {
+    for (const Template& line : *kind) {
+      for (const Macro& macro : line.macros) {
+        if (std::ranges::count(columns_, macro.column) == 0) columns_.push_back(macro.column);
+        reach_ = std::max<std::size_t>(reach_, std::abs(macro.offset));
+      }
+    }
+  }
+  programs_ = {compile(templates.node()), compile(templates.edge())};
+  for (std::ptrdiff_t k = 1; k <= static_cast<std::ptrdiff_t>(reach_); ++k) {
+    pieces_.insert(pieces_.end(), columns_.size(), text::piece_of(boundary(k - 1 - reach_)));
+    after_.insert(after_.end(), columns_.size(), text::piece_of(boundary(k)));
+  }
+}
+
+Extractor::Program Extractor::compile(const std::vector<Template>& templates) const {
+  Program program;
+  for (const Template& line : templates) {
+    program.lines.push_back({text::fingerprint(line.literals.back()), line.macros.size()});
+    for (std::size_t k = line.macros.size(); k-- > 0;) {
+      const Macro macro = line.macros[k];
+      const auto column = std::ranges::find(columns_, macro.column) - columns_.begin();
+      program.steps.push_back(
+          {macro.offset * std::ssize(columns_) + column, text::piece_of(line.literals[k])});
+    }
+  }
+  return program;
+}
+
+text::Fingerprint* Extractor::run(const Program& program, const text::Piece* here,
+                                  text::Fingerprint* keys) {
+  const Step* step = program.steps.data();
+  for (const auto [tail, steps] : program.lines) {
+    text::Fingerprint key = tail;
+    const Step* const end = step + steps;
+    if (tail == 0 && step < end) {  // Most lines end in a macro, which saves a product.
+      key = step->literal.before(here[step->piece].fingerprint);
+      ++step;
+    }
+    for (; step < end; ++step) key = step->literal.before(here[step->piece].before(key));
+    *keys++ = key;
+  }
+  return keys;
+}
+
+void Extractor::fill_pieces(const corpus::Batch& batch, std::size_t first, std::size_t last) {
+  const std::size_t needed = (last - first + 2 * reach_) * columns_.size();
+  if (pieces_.size() < needed) pieces_.resize(needed);
+  text::Piece* piece = pieces_.data() + reach_ * columns_.size();
+  for (std::size_t t = first; t < last; ++t) {
+    const corpus::Cell* cells = batch.cells.data() + batch.first_cell[t];
+    for (const std::size_t column : columns_) *piece++ = piece_of(batch, cells[column]);
+  }
+  std::ranges::copy(after_, piece);
+}
+
+void Extractor::extract(const corpus::Batch& batch, std::size_t first, std::size_t last,
+                        Keys& keys) {
+  const std::size_t begin = batch.first_token[first];
+  const std::size_t end = batch.first_token[last];
+  const std::size_t tokens = end - begin;
+  const std::size_t ready_made =
+      batch.first_cell[end] - batch.first_cell[begin] - tokens * batch.columns;
+  const std::size_t node_keys = tokens * programs_.node.lines.size() + ready_made;
+  const std::size_t edge_keys = tokens * programs_.edge.lines.size();
+  if (std::max(node_keys, edge_keys) >= no_id / 2) {
+    throw batch.error_at(begin, "the sequence has 2^31 attributes or more", "split it");
+  }
+  keys.node.items.resize(node_keys);
+  keys.edge.items.resize(edge_keys);
+  keys.node.first.resize(tokens + 1);
+  keys.edge.first.resize(tokens + 1);
+
+  text::Fingerprint* node = keys.node.items.data();
+  text::Fingerprint* edge = keys.edge.items.data();
+  for (std::size_t s = first; s < last; ++s) {
+    const std::size_t start = batch.first_token[s];
+    const std::size_t stop = batch.first_token[s + 1];
+    fill_pieces(batch, start, stop);
+    const text::Piece* here = pieces_.data() + reach_ * columns_.size();
+    for (std::size_t t = start; t < stop; ++t, here += columns_.size()) {
+      node = run(programs_.node, here, node);
+      for (std::size_t c = batch.first_cell[t] + batch.columns; c < batch.first_cell[t + 1]; ++c) {
+        *node++ = piece_of(batch, batch.cells[c]).fingerprint;
+      }
+      if (t > start && edge_keys > 0) edge = run(programs_.edge, here, edge);
+      keys.node.first[t - begin + 1] = node - keys.node.items.data();
+      keys.edge.first[t - begin + 1] = edge - keys.edge.items.data();
+    }
+  }
+  keys.edge.items.resize(keys.edge.first.back());
+  copy_values(batch, begin, end, keys.node);
+}
+
+void Extractor::copy_values(const corpus::Batch& batch, std::size_t first, std::size_t last,
+                            TokenLists<text::Fingerprint>& keys) const {
+  keys.values.clear();
+  if (batch.values.empty()) return;
+  keys.values.resize(keys.items.size());
+  float* value = keys.values.data();
+  for (std::size_t t = first; t < last; ++t) {
+    value = std::fill_n(value, programs_.node.lines.size(), 1);
+    for (std::size_t c = batch.first_cell[t] + batch.columns; c < batch.first_cell[t + 1]; ++c) {
+      if (std::abs(*value++ = batch.values[c]) <= max_value) continue;
+      throw batch.error_at(
+          t,
+          fmt::format("attribute '{}' has the value {:g}, beyond the limit of {:g}",
+                      batch.view(batch.cells[c]), batch.values[c], max_value),
+          "scale it down");
+    }
+  }
+}
+
+std::string_view Extractor::spell(const corpus::Batch& batch, std::size_t sequence,
+                                  std::size_t token, bool of_edge, std::size_t k) {
+  const auto& lines = of_edge ? templates_.edge() : templates_.node();
+  if (k >= lines.size()) return batch.column(token, batch.columns + k - lines.size());
+  const std::ptrdiff_t first = batch.first_token[sequence];
+  const std::ptrdiff_t last = batch.first_token[sequence + 1];
+  const Template& line = lines[k];
+  spelling_ = line.literals[0];
+  for (std::size_t m = 0; m < line.macros.size(); ++m) {
+    const std::ptrdiff_t row = static_cast<std::ptrdiff_t>(token) + line.macros[m].offset;
+    if (row < first || row >= last) {
+      spelling_ += boundary(row < first ? row - first : row - last + 1);
+    } else {
+      spelling_ += batch.column(row, line.macros[m].column);
+    }
+    if (!line.literals[m + 1].empty()) spelling_ += line.literals[m + 1];
+  }
+  return spelling_;
+}
+
+}  // namespace markova::features

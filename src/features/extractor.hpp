@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "features/attributes.hpp"
+#include "features/templates.hpp"
+#include "markova/corpus/batch.hpp"
+
+namespace markova::features {
+
+/// Larger values would overflow `float` in a sum of squares.
+inline constexpr float max_value = 1e12F;
+
+/// Finds the attributes of tokens as fingerprints, without building their strings: first one for
+/// each template, then the ready-made ones. It holds scratch, so each thread has its own.
+class Extractor {
+ public:
+  /// `templates` must outlive the extractor.
+  explicit Extractor(const Templates& templates);
+
+  /// Replaces `keys` with those of the sequences [first, last).
+  void extract(const corpus::Batch& batch, std::size_t first, std::size_t last, Keys& keys);
+
+  /// The text of a token's attribute number `k`, valid until the next call.
+  std::string_view spell(const corpus::Batch& batch, std::size_t sequence, std::size_t token,
+                         bool of_edge, std::size_t k);
+
+ private:
+  /// A template is evaluated from its end, each step putting a macro and a literal in front.
+  struct Step {
+    std::ptrdiff_t piece;  ///< Relative to the current token's first.
+    text::Piece literal;
+  };
+  struct Program {
+    struct Line {
+      text::Fingerprint tail;
+      std::size_t steps;
+    };
+    std::vector<Line> lines;
+    std::vector<Step> steps;
+  };
+
+  [[nodiscard]] Program compile(const std::vector<Template>& templates) const;
+  static text::Fingerprint* run(const Program& program, const text::Piece* here,
+                                text::Fingerprint* keys);
+  void fill_pieces(const corpus::Batch& batch, std::size_t first, std::size_t last);
+  void copy_values(const corpus::Batch& batch, std::size_t first, std::size_t last,
+                   TokenLists<text::Fingerprint>& keys) const;
+
+  const Templates& templates_;
+  std::vector<std::size_t> columns_;  ///< Those that macros read.
+  std::size_t reach_ = 0;             ///< The furthest that a macro looks.
+  NodeAndEdge<Program> programs_;
+  std::vector<text::Piece> after_;   ///< Of _B+1, _B+2, ...
+  std::vector<text::Piece> pieces_;  ///< [reach + tokens + reach, columns]
+  std::string spelling_;
+};
+
+}  // namespace markova::features

@@ -1,0 +1,229 @@
+#include "loglinear/features.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "base/memory.hpp"
+
+namespace markova::loglinear {
+namespace {
+
+/// The attributes of one token, or of the edge into it.
+struct Place {
+  const Id* ids;
+  std::uint32_t count;
+  float weight;
+};
+
+struct Found {
+  Id attribute;
+  Target target;
+  std::uint32_t occurrences;
+  float weight;
+};
+
+/// Calls `visit(sample, token, weight, starts)` for each token, in order.
+template <class Visit>
+void for_each_token(std::span<const Sample> samples, const Visit& visit) {
+  for (const Sample& sample : samples) {
+    const Part& part = *sample.part;
+    for (std::size_t s = 0; s < part.sequences(); ++s) {
+      for (std::size_t t = part.first_token[s]; t < part.first_token[s + 1]; ++t) {
+        visit(sample, t, part.weights[s], t == part.first_token[s]);
+      }
+    }
+  }
+}
+
+Place place_of(const features::TokenLists<Id>& ids, std::size_t token, float weight) {
+  return {ids.items.data() + ids.first[token], ids.first[token + 1] - ids.first[token], weight};
+}
+
+/// Places in the order of their targets, so that one array of counters serves each target in turn.
+struct Places {
+  std::vector<Target> targets;
+  std::vector<std::size_t> first;  ///< Per target, and one past the last.
+  Buffer<Place> places;
+};
+
+Places node_places(std::span<const Sample> samples, std::size_t labels) {
+  Places sorted{std::vector<Target>(labels), std::vector<std::size_t>(labels + 1)};
+  std::iota(sorted.targets.begin(), sorted.targets.end(), 0);
+  for (const Sample& sample : samples) {
+    for (const Label label : sample.labels) ++sorted.first[label + 1];
+  }
+  std::partial_sum(sorted.first.begin(), sorted.first.end(), sorted.first.begin());
+  sorted.places.resize(sorted.first.back());
+  auto next = sorted.first;
+  for_each_token(samples, [&](const Sample& sample, std::size_t t, float weight, bool) {
+    sorted.places[next[sample.labels[t]]++] = place_of(sample.part->ids.node, t, weight);
+  });
+  return sorted;
+}
+
+Places edge_places(std::span<const Sample> samples) {
+  std::map<Target, std::vector<Place>> by_move;
+  for_each_token(samples, [&](const Sample& sample, std::size_t t, float weight, bool starts) {
+    if (starts) return;
+    by_move[target_of({sample.labels[t - 1], sample.labels[t]})].push_back(
+        place_of(sample.part->ids.edge, t, weight));
+  });
+  Places sorted{.first = {0}};
+  for (const auto& [target, places] : by_move) {
+    sorted.targets.push_back(target);
+    append(sorted.places, places);
+    sorted.first.push_back(sorted.places.size());
+  }
+  return sorted;
+}
+
+/// Counts the pairs of the targets [first, last). A pair's `weight` is its weighted count.
+Buffer<Found> count_pairs(const Places& sorted, std::size_t first, std::size_t last,
+                          std::size_t attributes) {
+  struct Counter {
+    std::uint32_t occurrences;
+    float extra;  ///< The weighted count less `occurrences`: exact while weights are 1.
+  };
+  Buffer<Counter> counters(attributes, Counter{0, 0});
+  Buffer<Id> seen(attributes + 1);
+  Buffer<Found> found;
+  for (std::size_t k = first; k < last; ++k) {
+    std::size_t distinct = 0;
+    for (std::size_t p = sorted.first[k]; p < sorted.first[k + 1]; ++p) {
+      __builtin_prefetch(sorted.places[std::min(p + 8, sorted.places.size() - 1)].ids);
+      const Place place = sorted.places[p];
+      for (const Id id : std::span(place.ids, place.count)) {
+        seen[distinct] = id;
+        distinct += counters[id].occurrences++ == 0 ? 1 : 0;
+        if (place.weight != 1) counters[id].extra += place.weight - 1;
+      }
+    }
+    for (const Id id : std::span(seen).first(distinct)) {
+      const auto [occurrences, extra] = std::exchange(counters[id], {0, 0});
+      found.push_back(
+          {id, sorted.targets[k], occurrences, static_cast<float>(occurrences) + extra});
+    }
+  }
+  return found;
+}
+
+bool is_frequent(double count, double min_count) {
+  return min_count <= 0 || count >= min_count * (1 - 1e-6);
+}
+
+FeatureLists list_pairs(const Places& sorted, std::size_t attributes, double min_count,
+                        const Threads& threads) {
+  std::vector<Buffer<Found>> found(std::min(threads.count(), sorted.places.size() / 10'000 + 1));
+  const auto boundary = [&](std::size_t k) {
+    const auto middle = sorted.places.size() * k / found.size();
+    return std::ranges::lower_bound(sorted.first, middle) - sorted.first.begin();
+  };
+  threads.run(found.size(), [&](std::size_t k) {
+    found[k] = count_pairs(sorted, boundary(k), boundary(k + 1), attributes);
+  });
+
+  FeatureLists lists;
+  lists.first.assign(attributes + 2, 0);
+  lists.occurrences.assign(attributes, 0);
+  std::size_t total = 0;
+  for (auto& pairs : found) {
+    for (const Found& pair : pairs) lists.occurrences[pair.attribute] += pair.occurrences;
+    std::erase_if(pairs, [&](const Found& pair) { return !is_frequent(pair.weight, min_count); });
+    for (const Found& pair : pairs) ++lists.first[pair.attribute + 2];
+    total += pairs.size();
+  }
+  if (total >= no_id) throw Error("there are 2^32 features or more; raise --min-count");
+  std::partial_sum(lists.first.begin(), lists.first.end(), lists.first.begin());
+  lists.targets.resize(total);
+  lists.weights.assign(total, 0);
+  for (const auto& pairs : found) {
+    for (const Found& pair : pairs) lists.targets[lists.first[pair.attribute + 1]++] = pair.target;
+  }
+  lists.first.pop_back();
+  return lists;
+}
+
+/// Pairs each attribute that occurs with every label.
+void add_all_labels(FeatureLists& lists, std::size_t labels) {
+  const auto present = lists.attributes() - std::ranges::count(lists.occurrences, 0);
+  const double features = static_cast<double>(present) * static_cast<double>(labels);
+  const std::string what = fmt::format("pairing {} attributes with all {} labels", present, labels);
+  if (features >= no_id) throw Error(what + " makes 2^32 features or more; keep to the pairs seen");
+  require_memory(24 * features, what, "keep to the pairs seen in training");
+  lists.targets.resize(present * labels);
+  lists.weights.assign(present * labels, 0);
+  for (std::size_t a = 0; a < lists.attributes(); ++a) {
+    lists.first[a + 1] = lists.first[a] + (lists.occurrences[a] > 0 ? labels : 0);
+    std::iota(lists.targets.data() + lists.first[a], lists.targets.data() + lists.first[a + 1], 0);
+  }
+}
+
+FeatureLists united(const FeatureLists& fresh, const FeatureLists& earlier) {
+  FeatureLists all{.occurrences = fresh.occurrences};
+  for (std::size_t a = 0; a < fresh.attributes(); ++a) {
+    std::size_t i = fresh.first[a];
+    std::size_t j = earlier.first[std::min(a, earlier.attributes())];
+    const std::size_t i_end = fresh.first[a + 1];
+    const std::size_t j_end = earlier.first[std::min(a + 1, earlier.attributes())];
+    while (i < i_end || j < j_end) {
+      const bool known = j < j_end && (i == i_end || earlier.targets[j] <= fresh.targets[i]);
+      all.targets.push_back(known ? earlier.targets[j] : fresh.targets[i]);
+      all.weights.push_back(known ? earlier.weights[j++] : 0);
+      if (i < i_end && fresh.targets[i] == all.targets.back()) ++i;
+    }
+    all.first.push_back(all.targets.size());
+  }
+  return all;
+}
+
+void collect_moves(std::span<const Sample> samples, const FeatureChoice& choice,
+                   Features& features) {
+  const std::size_t labels = choice.labels;
+  std::vector<std::vector<double>> counts(labels);  // A row is made when its label is first left.
+  for_each_token(samples, [&](const Sample& sample, std::size_t t, float weight, bool starts) {
+    if (starts) return;
+    auto& row = counts[sample.labels[t - 1]];
+    if (row.empty()) row.resize(labels);
+    row[sample.labels[t]] += weight;
+  });
+  const bool all = choice.all_transitions && choice.min_count <= 0;
+  if (all) require_memory(64.0 * labels * labels, "a weight for every move", "keep to those seen");
+  const Features none;
+  const Features& earlier = choice.earlier ? *choice.earlier : none;
+  std::size_t k = 0;
+  for (Label i = 0; i < labels; ++i) {
+    for (Label j = 0; j < labels; ++j) {
+      const bool known = k < earlier.moves.size() && earlier.moves[k] == Move{i, j};
+      const double count = counts[i].empty() ? 0 : counts[i][j];
+      if (!known && !all && !(count > 0 && is_frequent(count, choice.min_count))) continue;
+      features.moves.push_back({i, j});
+      features.move_weights.push_back(known ? earlier.move_weights[k++] : 0);
+    }
+  }
+}
+
+}  // namespace
+
+Features collect_features(std::span<const Sample> samples, const FeatureChoice& choice,
+                          const Threads& threads) {
+  Features features;
+  features.labels = choice.labels;
+  features.node = list_pairs(node_places(samples, choice.labels), choice.attributes.node,
+                             choice.min_count, threads);
+  if (choice.all_states && choice.min_count <= 0) add_all_labels(features.node, choice.labels);
+  if (choice.attributes.edge > 0) {
+    features.edge =
+        list_pairs(edge_places(samples), choice.attributes.edge, choice.min_count, threads);
+  }
+  if (choice.transitions) collect_moves(samples, choice, features);
+  if (choice.earlier) {
+    features.node = united(features.node, choice.earlier->node);
+    features.edge = united(features.edge, choice.earlier->edge);
+  }
+  return features;
+}
+
+}  // namespace markova::loglinear

@@ -1,0 +1,76 @@
+#include "text/string_table.hpp"
+
+#include <algorithm>
+
+#include "markova/base/error.hpp"
+
+namespace markova::text {
+namespace {
+
+constexpr std::size_t look_ahead = 24;
+
+}  // namespace
+
+void StringIndex::find_all(std::span<const Fingerprint> keys, Id* ids) const {
+  const StringIndex table = *this;
+  for (std::size_t i = 0; i < std::min(look_ahead, keys.size()); ++i) {
+    __builtin_prefetch(&table.slots[table.home(keys[i])]);
+  }
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (i + look_ahead < keys.size()) {
+      __builtin_prefetch(&table.slots[table.home(keys[i + look_ahead])]);
+    }
+    ids[i] = table.find(keys[i]);
+  }
+}
+
+bool StringIndex::is_sound() const {
+  if (first.empty() || first.back() != text.size() || !std::ranges::is_sorted(first)) return false;
+  Id highest = 0;  // Of id + 1, which wraps to 0 in a vacant slot.
+  for (const Slot& slot : slots) highest = std::max<Id>(highest, slot.id + 1);
+  return highest <= size() &&
+         std::ranges::any_of(slots, [](const Slot& slot) { return slot.id == no_id; });
+}
+
+StringTable::StringTable(std::size_t expected) { rehash(2 * expected + 64); }
+
+Id StringTable::insert(std::size_t slot, Fingerprint key, std::string_view string) {
+  const auto id = static_cast<Id>(size());
+  append(key, string);
+  slots_[slot] = {key, id};
+  if (2 * size() > slots_.size()) rehash(3 * slots_.size());
+  return id;
+}
+
+void StringTable::append(Fingerprint key, std::string_view string) {
+  const std::size_t at = text_.size();
+  if (at + string.size() >= no_id) {
+    throw Error("the distinct attributes take more than 4 GiB as text; use fewer templates");
+  }
+  text_.resize(at + string.size());
+  std::ranges::copy(string, text_.data() + at);
+  first_.push_back(static_cast<std::uint32_t>(text_.size()));
+  keys_.push_back(key);
+}
+
+void StringTable::rehash(std::size_t slots) {
+  slots_ = {};
+  slots_.assign(slots, {0, no_id});
+  const StringIndex table = index();
+  for (Id id = 0; id < size(); ++id) {
+    if (id + look_ahead < size()) __builtin_prefetch(&slots_[table.home(keys_[id + look_ahead])]);
+    slots_[table.probe(keys_[id])] = {keys_[id], id};
+  }
+}
+
+StringTable StringTable::select(std::span<const Id> ids) const {
+  StringTable chosen;
+  chosen.keys_.reserve(ids.size());
+  chosen.first_.reserve(ids.size() + 1);
+  chosen.text_.reserve(text_.size());
+  for (const Id id : ids) chosen.append(keys_[id], index()[id]);
+  chosen.rehash(ids.size() * 5 / 3 + 1);
+  return chosen;
+}
+
+}  // namespace markova::text
