@@ -75,6 +75,12 @@ HWY_INLINE hn::Vec<D> load_or(D d, const hn::TFromD<D>* row, std::size_t column,
   return hn::IfThenElse(hn::FirstN(d, labels - column), values, hn::Set(d, fill));
 }
 
+/// x moved `threshold` towards zero, and no further.
+template <class D>
+HWY_INLINE hn::Vec<D> shrink(D d, hn::Vec<D> x, float threshold) {
+  return hn::Sub(x, hn::Max(hn::Set(d, -threshold), hn::Min(x, hn::Set(d, threshold))));
+}
+
 /// e^x, and exactly 0 for -inf and wherever the result would be denormal.
 template <class D>
 HWY_INLINE hn::Vec<D> exp_of(D d, hn::Vec<D> x) {

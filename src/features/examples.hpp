@@ -31,6 +31,9 @@ class Examples {
   void add(const corpus::Batch& batch, const Keys& keys, Extractor& extractor, int group);
 
   [[nodiscard]] const std::deque<Part>& parts() const { return parts_; }
+  [[nodiscard]] NodeAndEdge<std::size_t> attribute_counts() const {
+    return {attributes.node.size(), attributes.edge.size()};
+  }
 
  private:
   Part& open_part(int group);

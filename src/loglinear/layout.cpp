@@ -144,6 +144,19 @@ Arrangement::Arrangement(const Features& features) : moves_(features.moves) {
     throw Error("the model needs 2^32 weights or more; raise --min-count");
   require_memory(8.0 * layout.size(), "the model", "raise --min-count or use fewer templates");
 
+  for (std::size_t k = 0; k < frequent.size(); ++k) {
+    const auto count = [k](const FeatureLists& lists, std::span<const Id> ids) -> Id {
+      const auto is_frequent = [&](Id a) { return std::uint64_t{lists.occurrences[a]} >> k > 0; };
+      return std::ranges::partition_point(ids, is_frequent) - ids.begin();
+    };
+    const auto end = [](const SparseBlock& block, Id a) -> Id {
+      return block.start + block.first[a];
+    };
+    frequent[k] = {count(node, std::span(order.node).first(dense)),
+                   end(layout.node, count(node, std::span(order.node).subspan(dense))),
+                   end(layout.edge, count(features.edge, order.edge))};
+  }
+
   weights.assign(whole_vectors(layout.size()), 0);
   masks.assign(dense * layout.stride / 8 + 8, 0);  // Kernels read whole words.
   std::ranges::copy(features.move_weights, weights.data());

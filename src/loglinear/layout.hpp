@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "loglinear/features.hpp"
 
 namespace markova::loglinear {
@@ -42,6 +44,15 @@ struct Layout {
 /// The features whose weights are not zero, by the layout's numbers for the attributes.
 [[nodiscard]] Features features_of(const Layout& layout, std::span<const float> weights);
 
+/// The features of the most frequent attributes: the beginning of each block of a layout.
+struct Frequent {
+  Id rows = 0;                   ///< The dense attributes below this,
+  std::uint32_t links = 0;       ///< the sparse features whose index is below this,
+  std::uint32_t edge_links = 0;  ///< and the same for the features of edges.
+};
+/// Entry k is for the attributes that occur 2^k times or more.
+using FrequentByPower = std::array<Frequent, 33>;
+
 /// Lays out some features, and owns the arrays.
 class Arrangement {
  public:
@@ -55,6 +66,7 @@ class Arrangement {
   NodeAndEdge<Buffer<Id>> order;  ///< For each attribute of the layout, its number in `Features`.
   /// Which places of the dense rows are features: bit i is for the weight at `dense_start` + i.
   Buffer<std::uint8_t> masks;
+  FrequentByPower frequent;
 
  private:
   std::vector<Move> moves_;

@@ -37,7 +37,6 @@ class Lbfgs {
         threads_(threads),
         count_(x.size()),
         size_((count_ + 15) / 16 * 16),
-        parts_(std::clamp<std::size_t>(size_ / 32768, 1, threads.count())),
         scale_(copy_of(objective.inverse_curvature)),
         descent_(size_),
         direction_(size_),
@@ -84,30 +83,17 @@ class Lbfgs {
     return copy;
   }
 
-  /// Runs `kernel(first, size)` on each part of the vectors and adds up what it returns, in order.
-  template <class Kernel>
-  auto in_parts(const Kernel& kernel) const {
-    std::vector<decltype(kernel(0, 0))> sums(parts_);
-    threads_.run(parts_, [&](std::size_t k) {
-      const auto [first, last] = part(size_ / 16, parts_, k);
-      sums[k] = kernel(16 * first, 16 * (last - first));
-    });
-    for (std::size_t k = 1; k < parts_; ++k) {
-      for (std::size_t i = 0; i < sums[0].size(); ++i) sums[0][i] += sums[k][i];
-    }
-    return sums[0];
-  }
-
   void evaluate(Point& point, double l1_norm) const {
     point.value = objective_.smooth({point.x.data(), count_}, {point.gradient.data(), count_}) +
                   objective_.l1 * l1_norm;
   }
 
   void measure(Iteration& iteration) {
-    const auto [gradient, weights, active] = in_parts([&](std::size_t at, std::size_t size) {
-      return steepest_descent(size, here_.x.data() + at, here_.gradient.data() + at,
-                              static_cast<float>(objective_.l1), descent_.data() + at);
-    });
+    const auto [gradient, weights, active] =
+        threads_.sum(size_, [&](std::size_t at, std::size_t size) {
+          return steepest_descent(size, here_.x.data() + at, here_.gradient.data() + at,
+                                  static_cast<float>(objective_.l1), descent_.data() + at);
+        });
     iteration.objective = here_.value;
     iteration.gradient_norm = std::sqrt(gradient);
     iteration.weight_norm = std::sqrt(weights);
@@ -125,7 +111,7 @@ class Lbfgs {
   double choose_direction() {
     const auto pass = [&](bool fresh, double factor, const Vector& add, bool scaled,
                           const Vector& probe) {
-      return in_parts([&](std::size_t at, std::size_t size) {
+      return threads_.sum(size_, [&](std::size_t at, std::size_t size) {
         if (fresh) std::fill_n(direction_.data() + at, size, 0);
         return std::array{update_and_dot(size, direction_.data() + at, static_cast<float>(factor),
                                          add.data() + at, scaled ? scale_.data() + at : nullptr,
@@ -163,7 +149,7 @@ class Lbfgs {
     at_precision_ = fall <= 100 * noise();
     if (!(fall > 0) || !search_line(trial, fall, iteration)) return false;
     std::swap(here_, trial);
-    const auto [sy, yy] = in_parts([&](std::size_t at, std::size_t size) {
+    const auto [sy, yy] = threads_.sum(size_, [&](std::size_t at, std::size_t size) {
       return differences(size, here_.x.data() + at, here_.gradient.data() + at, scale_.data() + at,
                          trial.x.data() + at, trial.gradient.data() + at);
     });
@@ -187,7 +173,7 @@ class Lbfgs {
     double high = std::numeric_limits<double>::infinity();
     double& step = iteration.step;
     for (iteration.trials = 1; iteration.trials <= options_.max_trials; ++iteration.trials) {
-      const auto [promised, l1_norm] = in_parts([&](std::size_t at, std::size_t size) {
+      const auto [promised, l1_norm] = threads_.sum(size_, [&](std::size_t at, std::size_t size) {
         return take_step(size, here_.x.data() + at, static_cast<float>(step),
                          direction_.data() + at, descent_.data() + at, orthant_wise,
                          trial.x.data() + at);
@@ -202,7 +188,7 @@ class Lbfgs {
             std::isfinite(rise) ? std::clamp(promised / (2 * (rise + promised)), 0.1, 0.5) : 0.1;
         continue;
       }
-      const double slope = in_parts([&](std::size_t at, std::size_t size) {
+      const double slope = threads_.sum(size_, [&](std::size_t at, std::size_t size) {
         return std::array{dot(size, trial.gradient.data() + at, direction_.data() + at)};
       })[0];
       // Near the minimum the slope says more than the rounded values (Hager and Zhang 2005).
@@ -228,7 +214,7 @@ class Lbfgs {
   const Objective& objective_;
   const LbfgsOptions& options_;
   const Threads& threads_;
-  std::size_t count_, size_, parts_;
+  std::size_t count_, size_;
   Vector scale_, descent_, direction_;
   Point here_;
   std::deque<Memory> memories_;

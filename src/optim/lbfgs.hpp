@@ -11,7 +11,8 @@ namespace markova::optim {
 
 /// Minimise smooth(x) + l1 * sum |x_i|.
 struct Objective {
-  /// Returns the smooth part at `x` and writes its gradient.
+  /// Returns the smooth part at `x` and writes its gradient. Both arrays are aligned, and are
+  /// followed by zeros up to a multiple of 16.
   std::function<double(std::span<const float> x, std::span<float> gradient)> smooth;
   double l1 = 0;
   /// Per coordinate, a guess at 1 / curvature. Only the ratios matter.

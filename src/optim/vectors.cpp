@@ -93,6 +93,42 @@ double dot(std::size_t size, const float* a, const float* b) {
                             HWY_ATTR { sums[0] += hn::Load(d, a + i) * hn::Load(d, b + i); })[0];
 }
 
+std::array<double, 3> norms(std::size_t size, const float* x, float threshold) {
+  return sweep<3>(size, [=](std::size_t i, Vector* sums) HWY_ATTR {
+    const auto left = hn::Max(hn::Abs(hn::Load(d, x + i)) - hn::Set(d, threshold), hn::Zero(d));
+    sums[0] += left;
+    sums[1] += left * left;
+    sums[2] += hn::IfThenElseZero(hn::Gt(left, hn::Zero(d)), hn::Set(d, 1));
+  });
+}
+
+void blend(std::size_t size, float* x, float keep, float factor, const float* add) {
+  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
+    const auto kept = hn::Load(d, x + i) * hn::Set(d, keep);
+    hn::Store(hn::MulAdd(hn::Set(d, factor), hn::Load(d, add + i), kept), d, x + i);
+  }
+}
+
+void move_centre(std::size_t size, float* x, float threshold, float momentum, float pull,
+                 float* centre, float* previous) {
+  [[maybe_unused]] const FlushDenormals flush;
+  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) {
+    const auto value = hn::Load(d, x + i);
+    const auto w = shrink(d, value, threshold);
+    const auto moved = hn::MulAdd(hn::Set(d, momentum), w - hn::Load(d, previous + i), w);
+    hn::Store(hn::MulAdd(hn::Set(d, pull), moved - hn::Load(d, centre + i), value), d, x + i);
+    hn::Store(moved, d, centre + i);
+    hn::Store(w, d, previous + i);
+  }
+}
+
+double squared_distance(std::size_t size, const float* x, float threshold, const float* centre) {
+  return sweep<1>(size, [=](std::size_t i, Vector* sums) HWY_ATTR {
+    const auto apart = shrink(d, hn::Load(d, x + i), threshold) - hn::Load(d, centre + i);
+    sums[0] += apart * apart;
+  })[0];
+}
+
 }  // namespace markova::optim::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -104,6 +140,10 @@ HWY_EXPORT(steepest_descent);
 HWY_EXPORT(take_step);
 HWY_EXPORT(differences);
 HWY_EXPORT(dot);
+HWY_EXPORT(norms);
+HWY_EXPORT(blend);
+HWY_EXPORT(move_centre);
+HWY_EXPORT(squared_distance);
 
 double update_and_dot(std::size_t size, float* x, float factor, const float* add,
                       const float* scale, float rescale, const float* probe) {
@@ -128,6 +168,23 @@ std::array<double, 2> differences(std::size_t size, const float* x, const float*
 
 double dot(std::size_t size, const float* a, const float* b) {
   return HWY_DYNAMIC_DISPATCH(dot)(size, a, b);
+}
+
+std::array<double, 3> norms(std::size_t size, const float* x, float threshold) {
+  return HWY_DYNAMIC_DISPATCH(norms)(size, x, threshold);
+}
+
+void blend(std::size_t size, float* x, float keep, float factor, const float* add) {
+  HWY_DYNAMIC_DISPATCH(blend)(size, x, keep, factor, add);
+}
+
+void move_centre(std::size_t size, float* x, float threshold, float momentum, float pull,
+                 float* centre, float* previous) {
+  HWY_DYNAMIC_DISPATCH(move_centre)(size, x, threshold, momentum, pull, centre, previous);
+}
+
+double squared_distance(std::size_t size, const float* x, float threshold, const float* centre) {
+  return HWY_DYNAMIC_DISPATCH(squared_distance)(size, x, threshold, centre);
 }
 
 }  // namespace markova::optim

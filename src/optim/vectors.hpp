@@ -5,7 +5,7 @@
 
 namespace markova::optim {
 
-// The passes over memory that L-BFGS is made of, each fused so that an array is read once.
+// The passes over memory that optimisers are made of, each fused so that an array is read once.
 // Arrays are aligned, and `size` is a multiple of 16.
 
 /// x = (x + factor * add) * scale[i] * rescale, then returns x . probe. `scale` may be null.
@@ -29,5 +29,19 @@ std::array<double, 2> differences(std::size_t size, const float* x, const float*
                                   const float* scale, float* old_x, float* old_gradient);
 
 double dot(std::size_t size, const float* a, const float* b);
+
+/// With each x moved `threshold` towards zero: sum |x|, |x|^2, and the number that are not zero.
+std::array<double, 3> norms(std::size_t size, const float* x, float threshold);
+
+/// x = keep * x + factor * add
+void blend(std::size_t size, float* x, float keep, float factor, const float* add);
+
+/// With w = x moved `threshold` towards zero, moves `centre` to w + momentum * (w - `previous`),
+/// x by `pull` times as much, and `previous` to w.
+void move_centre(std::size_t size, float* x, float threshold, float momentum, float pull,
+                 float* centre, float* previous);
+
+/// |w - centre|^2, with w as above.
+double squared_distance(std::size_t size, const float* x, float threshold, const float* centre);
 
 }  // namespace markova::optim

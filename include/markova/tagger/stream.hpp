@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "markova/eval/report.hpp"
+#include "markova/tagger/model.hpp"
+
+// A model applied to a whole file, in memory that does not grow with it. `threads` is 0 for one per
+// core, and has no effect on the results.
+
+namespace markova::tagger {
+
+enum class Output {
+  columns,  ///< Each row with its label added, and a blank line after each sequence.
+  labels,   ///< The same without the rows.
+  words,    ///< A line for each sequence, with spaces between the words that the labels mark.
+};
+
+enum class Probabilities { none, of_label, of_all_labels };
+
+struct OutputOptions {
+  Output output = Output::columns;
+  Probabilities probabilities = Probabilities::none;
+};
+
+/// Calls `write` with the text for each batch, in order.
+void tag_file(const Model& model, corpus::Reader& reader, const OutputOptions& options,
+              std::size_t threads, const std::function<void(std::string_view)>& write);
+
+/// Scores the model against the labels of a file.
+[[nodiscard]] eval::Report evaluate(const Model& model, corpus::Reader& reader, eval::Mode mode,
+                                    std::size_t threads);
+
+}  // namespace markova::tagger

@@ -1,0 +1,123 @@
+// The commands that use a trained model.
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/common.hpp"
+#include "markova/eval/scorer.hpp"
+#include "markova/tagger/inspect.hpp"
+#include "markova/tagger/stream.hpp"
+
+namespace markova::cli {
+namespace {
+
+using tagger::Model;
+
+/// What `tag` and `eval` share.
+struct Job {
+  std::string file = "-";
+  std::string model;
+  DataFlags data;
+  loglinear::Options options;
+
+  CLI::Option* declare_in(CLI::App& command, const std::string& file_help) {
+    command.add_option("FILE", file, file_help + " (default: standard input)")->type_name("");
+    auto* model_option =
+        command.add_option("-m,--model", model, "A trained model")->type_name("MODEL");
+    data.declare(command, "as the model was trained");
+    declare(command, loglinear::option_named("threads"), options);
+    command.add_flag("-q,--quiet")->group("");  // As for train, though nothing is shown anyway.
+    return model_option;
+  }
+};
+
+struct Tag : Job {
+  std::string output = "columns";
+  bool marginals = false;
+  bool all_marginals = false;
+
+  static inline const std::map<std::string, tagger::Output> outputs = {
+      {"columns", tagger::Output::columns},
+      {"labels", tagger::Output::labels},
+      {"words", tagger::Output::words}};
+
+  void run() const {
+    using enum tagger::Probabilities;
+    const Model tagger = Model::load(model);
+    corpus::ReadOptions reading = data.over(tagger.read_options());
+    reading.labelled = false;
+    corpus::Reader reader(file, reading);
+    const auto probabilities = all_marginals ? of_all_labels : marginals ? of_label : none;
+    tag_file(tagger, reader, {outputs.at(output), probabilities}, options.threads, print);
+  }
+};
+
+struct Eval : Job {
+  bool strict = false;
+  bool json = false;
+
+  void run() const {
+    const auto mode = strict ? eval::Mode::strict : eval::Mode::lenient;
+    const auto tagger = model.empty() ? std::nullopt : std::optional(Model::load(model));
+    corpus::Reader reader(file, data.over(tagger ? tagger->read_options() : corpus::ReadOptions{}));
+    const eval::Report report =
+        tagger ? evaluate(*tagger, reader, mode, options.threads) : eval::score_file(reader, mode);
+    if (report.tokens == 0) {
+      throw InputError({.file = file == "-" ? "standard input" : file,
+                        .cause = "there are no tokens to score",
+                        .remedy = "give labelled data"});
+    }
+    print(json ? report.json() + "\n" : report.text());
+  }
+};
+
+struct Inspect {
+  std::string model;
+  std::size_t top = 20;
+  bool all = false;
+  bool json = false;
+
+  void run() const {
+    const Model tagger = Model::load(model);
+    const std::size_t most = all ? tagger::all_features : top;
+    print(json ? inspect_as_json(tagger, most) + "\n" : inspect_as_text(tagger, most));
+  }
+};
+
+}  // namespace
+
+void add_tag(CLI::App& app) {
+  const auto tag = std::make_shared<Tag>();
+  CLI::App& command = *app.add_subcommand("tag", "Label data with a model");
+  tag->declare_in(command, "Data, with or without labels")->required();
+  command.add_option("--output", tag->output, "What to print (default: columns)")
+      ->type_name("")
+      ->check(CLI::IsMember(Tag::outputs));
+  command.add_flag("--marginals", tag->marginals, "Add the probability of each label printed");
+  command.add_flag("--all-marginals", tag->all_marginals,
+                   "Add that, and then LABEL/P for every label");
+  command.callback([tag] { tag->run(); });
+}
+
+void add_eval(CLI::App& app) {
+  const auto eval = std::make_shared<Eval>();
+  CLI::App& command = *app.add_subcommand("eval", "Score a model, or labels that were guessed");
+  eval->declare_in(command, "Labelled data; without -m, its last two columns are truth and guess");
+  command.add_flag("--strict", eval->strict, "Drop the spans that break the tag scheme");
+  command.add_flag("--json", eval->json, "Print the scores as JSON");
+  command.callback([eval] { eval->run(); });
+}
+
+void add_inspect(CLI::App& app) {
+  const auto inspect = std::make_shared<Inspect>();
+  CLI::App& command = *app.add_subcommand("inspect", "Show what is in a model");
+  command.add_option("MODEL", inspect->model, "A trained model")->type_name("")->required();
+  command
+      .add_option("--top", inspect->top, "How many of the strongest weights to list (default: 20)")
+      ->type_name("NUMBER")
+      ->check(CLI::NonNegativeNumber.description(""));
+  command.add_flag("--all", inspect->all, "List every weight");
+  command.add_flag("--json", inspect->json, "Print JSON");
+  command.callback([inspect] { inspect->run(); });
+}
+
+}  // namespace markova::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+// Each adds a subcommand, which runs once the arguments are parsed.
+
+namespace markova::cli {
+
+void add_train(CLI::App& app);
+void add_tag(CLI::App& app);
+void add_eval(CLI::App& app);
+void add_inspect(CLI::App& app);
+
+}  // namespace markova::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "loglinear/problem.hpp"
+#include "markova/loglinear/options.hpp"
+#include "markova/optim/progress.hpp"
+
+// Every trainer starts from `job.weights` and leaves its result there.
+
+namespace markova::loglinear {
+
+struct Job {
+  const Problem& problem;
+  const Options& options;  ///< Resolved.
+  const Threads& threads;
+  std::span<float> weights;  ///< `problem.padded_size()` of them.
+  /// Sees the weights after each iteration and returns whether to go on.
+  std::function<bool(const optim::Iteration&, Weights)> observe;
+};
+
+/// Runs the algorithm of `job.options`, which is not `automatic`.
+optim::Outcome train(const Job& job);
+
+/// The faster of SDCA and L-BFGS for this problem.
+[[nodiscard]] Algorithm choose_algorithm(const Problem& problem, const Options& options, bool warm);
+
+/// The fewest tokens that an algorithm's bundles should have.
+[[nodiscard]] std::size_t least_tokens(const Layout& layout, Algorithm algorithm);
+
+optim::Outcome train_lbfgs(const Job& job);
+/// Unlike the others it starts from zero. It stops with `no_progress` if it stalls.
+optim::Outcome train_sdca(const Job& job);
+optim::Outcome train_sgd(const Job& job);
+/// The averaged perceptron, passive-aggressive and AROW.
+optim::Outcome train_on_mistakes(const Job& job);
+
+}  // namespace markova::loglinear

@@ -1,0 +1,102 @@
+#include "markova/tagger/inspect.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "tagger/state.hpp"
+
+namespace markova::tagger {
+namespace {
+
+using store::Json;
+
+struct Strongest {
+  Strongest(const Model& model, std::size_t most) {
+    for (const Feature& feature : model.features()) {
+      (feature.attribute ? others : transitions).push_back(feature);
+    }
+    count = transitions.size() + others.size();
+    for (auto* list : {&transitions, &others}) {
+      std::ranges::stable_sort(*list, std::greater{},
+                               [](const Feature& f) { return std::abs(f.weight); });
+      list->resize(std::min(most, list->size()));
+    }
+  }
+
+  std::size_t count;
+  std::vector<Feature> transitions, others;
+};
+
+std::string shown(std::string_view name) {
+  std::string quoted = fmt::format("{:?}", name);
+  return quoted.size() == name.size() + 2 && !name.empty() ? std::string(name) : quoted;
+}
+
+std::string one_line(const Json& object) {
+  std::vector<std::string> items;
+  for (const auto& [name, value] : object.items()) {
+    items.push_back(shown(name) + " " +
+                    (value.is_string() ? shown(value.get<std::string>()) : value.dump()));
+  }
+  return fmt::to_string(fmt::join(items, ", "));
+}
+
+}  // namespace
+
+std::string inspect_as_text(const Model& model, std::size_t most) {
+  const Model::State& state = model.state();
+  const Json& description = state.file.description();
+  const Strongest strongest(model, most);
+  std::vector<std::string> labels;
+  for (const std::string& label : model.labels()) labels.push_back(shown(label));
+
+  std::string text = fmt::format(
+      "A CRF of {} bytes, with {} attributes and {} weights that are not zero\n"
+      "Labels ({}): {}\nOptions: {}\nTraining: {}\n",
+      model.bytes().size(), state.attributes.node.size() + state.attributes.edge.size(),
+      strongest.count, labels.size(), fmt::join(labels, " "),
+      one_line(description.value("options", Json::object())),
+      one_line(description.value("training", Json::object())));
+  if (!model.templates().empty()) text += "\nTemplates\n";
+  for (std::string_view rest = model.templates(); !rest.empty();) {
+    const std::size_t end = rest.find('\n');
+    text += fmt::format("  {}\n", shown(rest.substr(0, end)));
+    rest.remove_prefix(end + 1);
+  }
+  const auto list = [&](std::string_view heading, const std::vector<Feature>& features) {
+    if (!features.empty()) text += fmt::format("\n{}\n", heading);
+    for (const Feature& feature : features) {
+      text += fmt::format("  {:+.6f}\t", feature.weight);
+      if (feature.previous) text += labels[*feature.previous] + " -> ";
+      text += labels[feature.label];
+      if (feature.attribute) text += fmt::format("\t{}", shown(*feature.attribute));
+      text += '\n';
+    }
+  };
+  list("Strongest transitions", strongest.transitions);
+  list("Strongest features", strongest.others);
+  return text;
+}
+
+std::string inspect_as_json(const Model& model, std::size_t most) {
+  const Strongest strongest(model, most);
+  const auto list = [&](const std::vector<Feature>& features) {
+    Json items = Json::array();
+    for (const Feature& feature : features) {
+      Json& item = items.emplace_back();
+      if (feature.attribute) item["attribute"] = *feature.attribute;
+      if (feature.previous) item["previous"] = model.labels()[*feature.previous];
+      item["label"] = model.labels()[feature.label];
+      item["weight"] = feature.weight;
+    }
+    return items;
+  };
+  Json all = model.state().file.description();
+  all["weights"] = strongest.count;
+  all["transitions"] = list(strongest.transitions);
+  all["features"] = list(strongest.others);
+  return all.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace markova::tagger
