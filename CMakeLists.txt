@@ -13,6 +13,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(MARKOVA_TESTS "Build the tests" OFF)
+option(MARKOVA_PYTHON "Build the Python extension" ${SKBUILD})
 
 find_program(ccache ccache)
 if(ccache AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
@@ -32,11 +33,13 @@ target_include_directories(markova PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_link_libraries(markova PRIVATE $<BUILD_INTERFACE:markova_internal>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-if(cli_sources)
-  add_executable(markova_cli ${cli_sources})
-  set_target_properties(markova_cli PROPERTIES OUTPUT_NAME markova)
-  target_compile_definitions(markova_cli PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(markova_cli PRIVATE markova markova_internal CLI11::CLI11)
+add_executable(markova_cli ${cli_sources})
+set_target_properties(markova_cli PROPERTIES OUTPUT_NAME markova)
+target_compile_definitions(markova_cli PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(markova_cli PRIVATE markova markova_internal CLI11::CLI11)
+
+if(MARKOVA_PYTHON)
+  add_subdirectory(python)
 endif()
 
 include(cmake/install.cmake)

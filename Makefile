@@ -9,34 +9,51 @@ CLANG_TIDY ?= clang-tidy
 BUILD := build/$(PRESET)
 MARKOVA := $(BUILD)/markova
 VENV := .venv/bin
+# An extension built with sanitizers does not load into a plain interpreter.
+WITH_PYTHON := $(if $(filter sanitizers,$(PRESET)),OFF,ON)
 
-BUILD_PACKAGES := g++ cmake ninja-build libcli11-dev libfast-float-dev libfmt-dev libgmock-dev \
-  libgtest-dev libhwy-dev libtbb-dev libutf8proc-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev
+BUILD_PACKAGES := g++ ccache cmake ninja-build libcli11-dev libfast-float-dev libfmt-dev libgmock-dev \
+  libgtest-dev libhwy-dev libre2-dev libtbb-dev libutf8proc-dev libxxhash-dev \
+  nlohmann-json3-dev zlib1g-dev
 LINT_PACKAGES := clang-format $(CLANG_TIDY)
-CPP_FILES = $(shell find include src tests examples -name '*.cpp' -o -name '*.hpp' -o -name '*.h')
+CPP_FILES = $(shell find include src python tests examples -name '*.cpp' -o -name '*.hpp' -o -name '*.h')
 
 need = $(if $(filter no,$(APT)),,@tools/install_packages.sh $(1))
 
-.PHONY: build configure install test test-full demo bench lint format clean
+.PHONY: build packages configure configure-python install wheel test test-wheel test-full demo bench bench-python lint format clean
 .NOTPARALLEL:
 
 build: configure
 	cmake --build --preset $(PRESET) -j $(JOBS) --target markova_cli
 
-configure:
-	$(call need,$(BUILD_PACKAGES))
+packages:
+	$(call need,$(BUILD_PACKAGES) python3-dev)
+
+configure: packages
 	cmake --preset $(PRESET) --log-level=WARNING
+
+configure-python: packages $(VENV)/tools
+	cmake --preset $(PRESET) --log-level=WARNING -DMARKOVA_PYTHON=$(WITH_PYTHON) \
+	  -DPython_EXECUTABLE="$(abspath $(VENV))/python"
 
 install: build
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
-test: configure $(VENV)/tools
+wheel: packages $(VENV)/tools
+	$(VENV)/pip wheel --quiet --no-deps --wheel-dir dist .
+
+test: configure-python
 	cmake --build --preset $(PRESET) -j $(JOBS)
 	ctest --preset $(PRESET) -j $(JOBS)
-	MARKOVA="$(abspath $(MARKOVA))" $(VENV)/pytest tests
+	MARKOVA="$(abspath $(MARKOVA))" PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/pytest \
+	  $(if $(filter ON,$(WITH_PYTHON)),tests,tests/cli)
 
-test-full:
+test-wheel: packages $(VENV)/tools
+	$(VENV)/python tools/check_install.py wheel
+
+test-full: packages $(VENV)/tools
 	$(MAKE) test PRESET=sanitizers
+	$(VENV)/python tools/check_install.py sdist git
 
 demo: build $(VENV)/pip
 	@$(VENV)/python examples/demo.py $(MARKOVA) build/demo
@@ -46,8 +63,14 @@ bench: build $(VENV)/pip
 	$(call need,time)
 	@$(VENV)/python -m bench --markova $(MARKOVA) $(ARGS)
 
+bench-python: configure-python
+	$(call need,time)
+	cmake --build --preset $(PRESET) -j $(JOBS) --target _core
+	$(VENV)/pip install --quiet sklearn-crfsuite==0.5.0
+	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.python
+
 # clang-tidy reads each kernel for one SIMD target, not once for every target.
-lint: configure $(VENV)/tools
+lint: configure-python
 	$(call need,$(LINT_PACKAGES))
 	$(VENV)/python tools/check_includes.py
 	$(VENV)/ruff check

@@ -1,4 +1,4 @@
-list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR}/find)
 include(${CMAKE_CURRENT_LIST_DIR}/require.cmake)
 
 markova_require(hwy hwy::hwy google/highway 1.2.0 BUILT_AS hwy
@@ -10,6 +10,7 @@ markova_require(nlohmann_json nlohmann_json::nlohmann_json nlohmann/json v3.11.3
 markova_require(CLI11 CLI11::CLI11 CLIUtils/CLI11 v2.4.2)
 markova_require(ZLIB ZLIB::ZLIB madler/zlib v1.3.1 BUILT_AS zlibstatic OFF ZLIB_BUILD_EXAMPLES)
 markova_require(utf8proc utf8proc::utf8proc JuliaStrings/utf8proc v2.10.0 BUILT_AS utf8proc)
+markova_require(re2 re2::re2 google/re2 2023-03-01 OFF RE2_BUILD_TESTING)
 find_package(Iconv REQUIRED)
 
 # xxHash is used as a header alone, so that hashes of short keys are inlined.
@@ -20,7 +21,8 @@ if(NOT xxhash_INCLUDE_DIR)
 endif()
 
 # What a program must link beside the static library; markova-config.cmake finds the same.
-set(markova_runtime_libraries hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB Iconv::Iconv utf8proc::utf8proc)
+set(markova_runtime_libraries hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB Iconv::Iconv utf8proc::utf8proc
+  re2::re2)
 
 # What the project's own sources compile against; users of the library see none of it.
 add_library(markova_internal INTERFACE)

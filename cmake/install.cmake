@@ -10,12 +10,10 @@ endforeach()
 
 install(TARGETS markova EXPORT markova-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/markova TYPE INCLUDE)
-if(TARGET markova_cli)
-  install(TARGETS markova_cli)
-endif()
+install(TARGETS markova_cli)
 
 install(EXPORT markova-targets NAMESPACE markova:: DESTINATION ${package_dir})
 write_basic_package_version_file(markova-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/markova-config.cmake cmake/Findutf8proc.cmake
-              ${PROJECT_BINARY_DIR}/markova-config-version.cmake
+install(FILES cmake/markova-config.cmake ${PROJECT_BINARY_DIR}/markova-config-version.cmake
         DESTINATION ${package_dir})
+install(DIRECTORY cmake/find DESTINATION ${package_dir})

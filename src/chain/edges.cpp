@@ -29,6 +29,8 @@ void weigh(EdgeTables<Real>& tables) {
   if (has_rest) range.include(tables.rest);
   tables.has_zeros = range.has_zeros;
   tables.scalable = range.scalable();
+  tables.low = range.low;
+  tables.high = range.high;
   tables.sparse = tables.labels > 32 && count * 12 < tables.labels * tables.labels &&
                   (tables.rest == forbidden<Real> ||
                    (!range.has_zeros && range.low > tables.rest - Scaling<Real>::deepest_dip));
@@ -81,6 +83,13 @@ void scatter(std::span<const Move> moves, const Real* values, Rows<Real> by_from
 template <class Real>
 void prepare_sums(EdgeTables<Real>& tables) {
   weigh(tables);
+  if (Scaling<Real>::single && (!tables.scalable || tables.has_zeros)) {
+    if (!tables.wide)
+      tables.wide = std::make_unique<Edges<double>>(tables.labels, tables.moves, tables.rest);
+    assign_widened(tables, *tables.wide, Use::sums);
+  } else {
+    tables.wide.reset();
+  }
   if (!tables.scalable || tables.sparse) return;
   const std::size_t labels = tables.labels;
   if (tables.filled_with != tables.rest_weight) {

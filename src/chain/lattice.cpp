@@ -45,12 +45,20 @@ void validate(const Lattice<Real>& lattice) {
   check_scores<Real>({tables.scores.data(), tables.moves.size()}, [&](auto k) {
     return fmt::format("the move from {} to {}", tables.moves[k].from, tables.moves[k].to);
   });
+  const EdgeTerms<Real>& terms = lattice.terms;
+  if (!terms.moves.empty() &&
+      (terms.first.size() != length + 1 || !std::ranges::is_sorted(terms.first) ||
+       terms.first.back() != terms.moves.size() || terms.scores.size() != terms.moves.size() ||
+       std::ranges::any_of(terms.moves,
+                           [&](Move m) { return m.from >= labels || m.to >= labels; }))) {
+    throw Error("the edge terms do not fit the lattice");
+  }
   Matrix<Real> edge;
   all_sequences(lattice, [&](std::size_t first, std::size_t last) {
     for (std::size_t t = first; t < last; ++t) {
       check_scores<Real>({lattice.node[t], labels},
                          [&](auto j) { return fmt::format("label {} at position {}", j, t); });
-      if (t == first || !lattice.adjust_edges) continue;
+      if (t == first || !lattice.edges_vary()) continue;
       edges_into(lattice, t, edge);
       for (std::size_t i = 0; i < labels; ++i) {
         check_scores<Real>({edge[i], labels}, [&](auto j) {
@@ -71,7 +79,7 @@ double path_score(const Lattice<Real>& lattice, std::span<const Label> path,
     for (std::size_t t = first; t < last; ++t) {
       score += node_row(lattice, t, first, last, spare)[path[t]];
       if (t == first) continue;
-      score += lattice.adjust_edges ? edges_into(lattice, t, scratch.edge)[path[t - 1]][path[t]]
+      score += lattice.edges_vary() ? edges_into(lattice, t, scratch.edge)[path[t - 1]][path[t]]
                                     : lattice.edges->score({path[t - 1], path[t]});
     }
     return true;

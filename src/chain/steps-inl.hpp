@@ -103,6 +103,9 @@ struct DenseStep {
     multiply(D(), next, tables.backward.view(), emit);
   }
 
+  void report(std::size_t /*t*/, const Real* /*left*/, const Real* /*right*/,
+              const Marginals<Real>& /*out*/) const {}
+
   /// totals[move] += W[from][to] * sum_t left[t][from] * right[t][to]
   void add_totals(Rows<const Real> left, Rows<const Real> right, std::span<double> totals) const {
     const auto products = scratch.products.resize(padded(tables.labels), tables.labels);
@@ -173,6 +176,105 @@ struct SparseStep : DenseStep<D> {
   }
 };
 
+/// Shared edges as full matrices, in which each position's terms are put and then taken out again.
+template <class D>
+class PatchedStep : public DenseStep<D> {
+  using Real = hn::TFromD<D>;
+  using DenseStep<D>::tables;
+  using DenseStep<D>::scratch;
+
+ public:
+  PatchedStep(const Lattice<Real>& lattice, Workspace<Real>& workspace)
+      : DenseStep<D>{lattice.edges->tables(), workspace}, lattice_(lattice) {
+    const std::size_t labels = tables.labels;
+    const std::size_t rows = (labels + 3) / 4 * 4;
+    const auto all = scratch.patched.assign(3 * rows, labels, 0);
+    forward_ = all.slice(0, rows);
+    backward_ = all.slice(rows, 2 * rows);
+    extra_ = all.slice(2 * rows, 3 * rows);
+    for (std::size_t i = 0; i < labels; ++i) {
+      for (Real* row : {forward_[i], backward_[i]}) std::fill_n(row, labels, tables.rest_weight);
+    }
+    for (std::size_t k = 0; const auto [from, to] : tables.moves)
+      forward_[from][to] = backward_[to][from] = tables.weights[k++];
+
+    const std::size_t count = lattice.terms.scores.size();
+    const auto factors = scratch.factors.resize(1, std::max<std::size_t>(count, 16));
+    std::ranges::copy(lattice.terms.scores, factors.data());
+    factors_ = factors.data();
+    exponentiate(hn::CappedTag<Real, 16>(), Rows<const Real>(factors_, 1, count), Real{0}, factors);
+    scratch.unpatched.resize(count);
+    const Real slack = (Scaling<Real>::widest_range - (tables.high - tables.low)) / 2;
+    low_ = std::exp(tables.low - slack - tables.shift);
+    high_ = std::exp(tables.high + slack - tables.shift);
+    in_range_ = std::ranges::all_of(lattice.terms.scores, [](Real score) {
+      return std::abs(score) < Scaling<Real>::widest_range;
+    });
+  }
+
+  std::optional<Real> move_to(std::size_t t) {
+    const Move* moves = lattice_.terms.moves.data();
+    const Rows<Real> forward = forward_;
+    const Rows<Real> backward = backward_;
+    Real* before = scratch.unpatched.data();
+    for (std::size_t k = last_; k-- > first_;)
+      forward[moves[k].from][moves[k].to] = backward[moves[k].to][moves[k].from] = before[k];
+    first_ = lattice_.terms.first[t];
+    last_ = lattice_.terms.first[t + 1];
+    for (std::size_t k = first_; k < last_; ++k) {
+      before[k] = forward[moves[k].from][moves[k].to];
+      forward[moves[k].from][moves[k].to] = before[k] * factors_[k];
+    }
+    bool sound = in_range_;
+    for (std::size_t k = first_; k < last_; ++k) {
+      const Real weight = forward[moves[k].from][moves[k].to];
+      const Real shared = std::exchange(backward[moves[k].to][moves[k].from], weight);
+      sound &= (weight >= shared * least_share_) & (weight <= high_) &
+               ((weight >= low_) | (shared == 0));
+    }
+    return sound ? std::optional(tables.shift) : std::nullopt;
+  }
+
+  template <class Emit>
+  HWY_INLINE void forward(const Real* previous, const Emit& emit) const {
+    multiply(D(), previous, Rows<const Real>(forward_), emit);
+  }
+  template <class Emit>
+  HWY_INLINE void backward(const Real* next, const Emit& emit) const {
+    multiply(D(), next, Rows<const Real>(backward_), emit);
+  }
+
+  /// Notes what the terms add to the totals, which are otherwise made with the shared weights.
+  void report(std::size_t t, const Real* left, const Real* right, const Marginals<Real>& out) {
+    for (std::size_t k = first_; k < last_; ++k) {
+      const auto [from, to] = lattice_.terms.moves[k];
+      const Real ends = left[from] * right[to];
+      extra_[from][to] += ends * scratch.unpatched[k] * (factors_[k] - 1);
+      if (!out.terms.empty()) out.terms[k] = ends * forward_[from][to];
+    }
+    if (t % 256 == 0) add_extra(out.totals);
+  }
+
+  void add_totals(Rows<const Real> left, Rows<const Real> right, std::span<double> totals) {
+    DenseStep<D>::add_totals(left, right, totals);
+    add_extra(totals);
+  }
+
+ private:
+  void add_extra(std::span<double> totals) {
+    for (std::size_t k = 0; k < totals.size(); ++k)
+      totals[k] += std::exchange(extra_[tables.moves[k].from][tables.moves[k].to], 0);
+  }
+
+  const Lattice<Real>& lattice_;
+  Rows<Real> forward_, backward_, extra_;
+  const Real* factors_;
+  std::size_t first_ = 0, last_ = 0;  ///< The terms that are in the matrices.
+  Real low_, high_;                   ///< Weights between these can be scaled.
+  Real least_share_ = std::exp(-Scaling<Real>::deepest_dip);
+  bool in_range_;
+};
+
 /// Edges made anew for each position, in `scratch.edge`.
 template <class D>
 struct PositionStep {
@@ -213,8 +315,9 @@ struct PositionStep {
     for (std::size_t j = 0; j < labels; j += hn::Lanes(d)) emit(j, hn::Load(d, out + j));
   }
 
-  /// Turns the weights into edge marginals: W[i][j] *= left[i] * right[j].
-  Rows<const Real> into_marginals(const Real* left, const Real* right) const {
+  /// Turns the weights into edge marginals and hands them on: W[i][j] *= left[i] * right[j].
+  void report(std::size_t t, const Real* left, const Real* right,
+              const Marginals<Real>& out) const {
     const D d;
     const auto edge = scratch.edge.view().slice(0, lattice.node.columns());
     for (std::size_t i = 0; i < edge.rows(); ++i) {
@@ -223,7 +326,7 @@ struct PositionStep {
         hn::Store(hn::Mul(weighted, hn::Set(d, left[i])), d, edge[i] + j);
       }
     }
-    return edge;
+    report_edge<Real>(lattice, t, edge, out);
   }
 };
 

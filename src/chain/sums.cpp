@@ -1,5 +1,5 @@
-// log Z and marginals by scaled forward-backward, which hands over to log space when it cannot
-// vouch for its answer.
+// log Z and marginals by scaled forward-backward. When that cannot vouch for its answer, it hands
+// over to `double`, and then to log space.
 #include <cassert>
 #include <cmath>
 #include <utility>
@@ -170,9 +170,7 @@ class ScaledSums {
       } else {
         step_.move_to(t + 1);
         step_.backward(potential_[t + 1], emit);
-        if constexpr (per_position) {
-          report_edge(lattice_, t + 1, step_.into_marginals(alpha, potential_[t + 1]), out);
-        }
+        step_.report(t + 1, alpha, potential_[t + 1], out);
       }
       clear_padding(carried);
       if ((last - t) % 64 == 0) renormalise(marginal, carried);
@@ -208,13 +206,20 @@ template <class Real>
 std::optional<double> scaled_sums(const Lattice<Real>& lattice, const Marginals<Real>* out,
                                   Workspace<Real>& scratch) {
   const auto& tables = lattice.edges->tables();
-  const bool per_position = lattice.adjust_edges || (out && out->on_edge);
+  const bool patched = !lattice.terms.moves.empty();
+  // Many terms cost more one by one than a whole matrix does in vectors.
+  const bool crowded =
+      lattice.terms.moves.size() * 6 > lattice.node.rows() * (tables.labels * tables.labels + 100);
+  const bool per_position =
+      lattice.adjust_edges || (out && out->on_edge) || crowded || (patched && !tables.scalable);
   if (!per_position && !tables.scalable) return std::nullopt;
-  if (!per_position && tables.sparse) {
+  if (!per_position && !patched && tables.sparse) {
     using D = hn::CappedTag<Real, 16>;
     return ScaledSums<D, SparseStep<D>>(lattice, {{tables, scratch}}, scratch).run(out);
   }
   return with_lanes<Real>(tables.labels, [&]<class D>(D) HWY_ATTR {
+    if (patched && !per_position)
+      return ScaledSums<D, PatchedStep<D>>(lattice, {lattice, scratch}, scratch).run(out);
     return per_position
                ? ScaledSums<D, PositionStep<D>>(lattice, {lattice, scratch}, scratch).run(out)
                : ScaledSums<D, DenseStep<D>>(lattice, {tables, scratch}, scratch).run(out);
@@ -251,13 +256,66 @@ std::optional<double> scaled_sums(const Lattice<Real>& lattice, const Marginals<
   }
 }
 
+template <class To, class From>
+Rows<To> converted(Rows<const From> rows, Matrix<To>& matrix) {
+  const Rows<To> copy = matrix.resize(rows.rows(), rows.columns());
+  std::ranges::copy(rows.flat(), copy.data());
+  return copy;
+}
+
+std::optional<double> widened_sums(const Lattice<float>& lattice, const Marginals<float>* out,
+                                   Workspace<float>& scratch) {
+  const auto& tables = lattice.edges->tables();
+  std::optional<Edges<double>> own;
+  if (!tables.wide)
+    assign_widened(tables, own.emplace(tables.labels, tables.moves, tables.rest), Use::sums);
+  const std::vector<double> start(lattice.start.begin(), lattice.start.end());
+  const std::vector<double> end(lattice.end.begin(), lattice.end.end());
+  Lattice<double> wide{converted(lattice.node, scratch.wide_node),
+                       own ? &*own : tables.wide.get(),
+                       start,
+                       end,
+                       nullptr,
+                       lattice.breaks};
+  const std::vector<double> terms(lattice.terms.scores.begin(), lattice.terms.scores.end());
+  if (!lattice.adjust_edges) wide.terms = {lattice.terms.first, lattice.terms.moves, terms};
+  if (lattice.adjust_edges) {
+    wide.adjust_edges = [&](std::size_t t, Rows<double> edge) {
+      std::ranges::copy(edges_into(lattice, t, scratch.edge).flat(), edge.data());
+    };
+  }
+  if (!scratch.wide) scratch.wide = std::make_unique<Workspace<double>>();
+  if (!out) return scaled_sums<double>(wide, nullptr, *scratch.wide);
+  Marginals<double> results{scratch.wide_marginals.resize(lattice.node.rows(), tables.labels),
+                            out->totals};
+  std::vector<double> of_terms(lattice.adjust_edges ? 0 : out->terms.size());
+  results.terms = of_terms;
+  const Marginals<float> by_edge{.on_edge = out->on_edge, .terms = out->terms};
+  if (out->on_edge || lattice.adjust_edges) {
+    results.on_edge = [&](std::size_t t, Rows<const double> edge) {
+      report_edge<float>(lattice, t, converted(edge, scratch.edge), by_edge);
+    };
+  }
+  const auto log_z = scaled_sums(wide, &results, *scratch.wide);
+  if (!log_z) return log_z;
+  std::ranges::copy(results.node.flat(), out->node.data());
+  std::ranges::copy(of_terms, out->terms.begin());
+  return log_z;
+}
+
 template <class Real>
 double sums(const Lattice<Real>& lattice, const Marginals<Real>* out, Workspace<Real>& scratch) {
   assert(lattice.edges->tables().use != Use::best_path);
   if (out) std::ranges::fill(out->totals, 0);
+  using enum Way;
+  scratch.way = scaled;
   if (const auto log_z = scaled_sums(lattice, out, scratch)) return *log_z;
+  if constexpr (Scaling<Real>::single) {
+    scratch.way = widened;
+    if (const auto log_z = widened_sums(lattice, out, scratch)) return *log_z;
+  }
   ++scratch.redone;
-  return log_space_sums(lattice, out, scratch);
+  return log_space_sums(lattice, States(lattice.node.columns()), out, scratch);
 }
 
 }  // namespace

@@ -51,9 +51,13 @@ struct EdgeTables {
   bool sparse = false;     ///< Steps walk the moves, and `forward` and `backward` are not filled.
   Real shift = 0;
   Real rest_weight = 0;
+  Real low = 0, high = 0;          ///< Of the finite scores.
   Buffer<Real> weights;            ///< Per move.
   Matrix<Real> forward, backward;  ///< Weights [from, to] and [to, from], padded with zeros.
   Real filled_with = -1;           ///< The rest's weight as those two hold it.
+
+  /// The same edges for a second try in `double`, where that can be foreseen to be needed.
+  std::unique_ptr<Edges<double>> wide;
 
   // For best paths.
   Matrix<Real> bounds;  ///< The highest (row 0) and lowest (row 1) score of leaving each label.
@@ -68,6 +72,13 @@ struct EdgeTables {
     return spare;
   }
 };
+
+/// Gives `wide`, which lists the same moves, the scores of `tables`.
+template <class Real>
+void assign_widened(const EdgeTables<Real>& tables, Edges<double>& wide, Use use) {
+  wide.assign(std::vector<double>(tables.scores.data(), tables.scores.data() + tables.moves.size()),
+              use);
+}
 
 /// Calls `visit(first, last)` for the positions of each sequence, until it returns false.
 template <class Real, class Visit>
@@ -94,16 +105,53 @@ const Real* node_row(const Lattice<Real>& lattice, std::size_t t, std::size_t fi
   return spare;
 }
 
+/// Calls `visit(number, move)` for the terms of the edges into t.
+template <class Real, class Visit>
+void for_each_term(const Lattice<Real>& lattice, std::size_t t, const Visit& visit) {
+  const EdgeTerms<Real>& terms = lattice.terms;
+  if (terms.moves.empty()) return;
+  for (std::size_t k = terms.first[t], end = terms.first[t + 1]; k < end; ++k)
+    visit(k, terms.moves[k]);
+}
+
 /// The scores [from, to] that join t-1 to t, made in `matrix`.
 template <class Real>
 Rows<Real> edges_into(const Lattice<Real>& lattice, std::size_t t, Matrix<Real>& matrix) {
   const auto& tables = lattice.edges->tables();
-  const auto edge = matrix.assign(tables.labels, tables.labels, tables.rest);
-  for (std::size_t k = 0; k < tables.moves.size(); ++k) {
-    edge[tables.moves[k].from][tables.moves[k].to] = tables.scores[k];
+  const auto edge = matrix.resize(tables.labels, tables.labels);
+  if (tables.use != Use::sums && tables.leaving.dense.rows() > 0) {
+    std::ranges::copy(tables.leaving.dense.view().flat(), edge.data());
+  } else {
+    std::ranges::fill(edge.flat(), tables.rest);
+    for (std::size_t k = 0; k < tables.moves.size(); ++k)
+      edge[tables.moves[k].from][tables.moves[k].to] = tables.scores[k];
   }
+  for_each_term(lattice, t, [&](std::size_t k, Move move) {
+    edge[move.from][move.to] += lattice.terms.scores[k];
+  });
   if (lattice.adjust_edges) lattice.adjust_edges(t, edge);
   return edge;
+}
+
+/// The scores of all moves into `label` at position t or, unless `entering`, out of it at t-1.
+template <class Real>
+const Real* moves_at(const Lattice<Real>& lattice, std::size_t t, Label label, bool entering,
+                     Matrix<Real>& matrix, Real* spare) {
+  const auto& tables = lattice.edges->tables();
+  if (!lattice.adjust_edges) {
+    const Real* shared = tables.row(entering ? tables.entering : tables.leaving, label, spare);
+    if (lattice.terms.moves.empty()) return shared;
+    if (shared != spare) std::copy_n(shared, tables.labels, spare);
+    for_each_term(lattice, t, [&](std::size_t k, Move move) {
+      if ((entering ? move.to : move.from) == label)
+        spare[entering ? move.from : move.to] += lattice.terms.scores[k];
+    });
+    return spare;
+  }
+  const auto edge = edges_into(lattice, t, matrix);
+  for (std::size_t k = 0; k < tables.labels; ++k)
+    spare[k] = entering ? edge[k][label] : edge[label][k];
+  return spare;
 }
 
 /// Hands the marginals [from, to] of the edge into t to whoever asked for them.
@@ -115,6 +163,9 @@ void report_edge(const Lattice<Real>& lattice, std::size_t t, Rows<const Real> e
     out.totals[k] += edge[moves[k].from][moves[k].to];
   }
   if (out.on_edge) out.on_edge(t, edge);
+  if (out.terms.empty()) return;
+  for_each_term(lattice, t,
+                [&](std::size_t k, Move move) { out.terms[k] = edge[move.from][move.to]; });
 }
 
 }  // namespace markova::chain

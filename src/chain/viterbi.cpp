@@ -15,9 +15,10 @@ namespace markova::chain::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
-// best[t][j] = node[t][j] + max_i (best[t-1][i] + edge[i][j]) - top[t-1],  top[t] = max_j
-// best[t][j] Taking off `top` keeps `float` exact enough at any length. No back pointers are kept:
-// the way back looks for the one predecessor it needs, which halves the work of the way forward.
+// best[t][j] = node[t][j] + max_i (best[t-1][i] + edge[i][j]) - top[t-1]
+// top[t]     = max_j best[t][j]
+// Taking off `top` keeps `float` exact enough at any length. No back pointers are kept: the way
+// back looks for the one predecessor it needs, which halves the work of the way forward.
 template <class D>
 class Viterbi {
   using Real = hn::TFromD<D>;
@@ -43,7 +44,8 @@ class Viterbi {
       if (!(score > none)) return false;
       path[last - 1] = best_label(best_[last - 1], nullptr);
       for (std::size_t t = last - 1; t > first; --t) {
-        path[t - 1] = best_label(best_[t - 1], entering(t, path[t]));
+        path[t - 1] = best_label(best_[t - 1],
+                                 moves_at(lattice_, t, path[t], true, scratch_.edge, spare_[1]));
       }
       return true;
     });
@@ -80,7 +82,7 @@ class Viterbi {
   HWY_INLINE void step(std::size_t t, const Emit& emit) {
     constexpr std::size_t most_unpruned = 32;
     const Real* previous = best_[t - 1];
-    const bool adjusted = static_cast<bool>(lattice_.adjust_edges);
+    const bool adjusted = lattice_.edges_vary();
     if (adjusted || labels_ <= most_unpruned) {
       const Rows<const Real> edge =
           adjusted ? edges_into(lattice_, t, scratch_.edge) : tables_.leaving.dense.view();
@@ -162,14 +164,6 @@ class Viterbi {
       for (; alive != 0; alive &= alive - 1) survivors[count++] = base + std::countr_zero(alive);
     }
     return count;
-  }
-
-  /// The scores of all moves into `label` at position t.
-  const Real* entering(std::size_t t, Label label) {
-    if (!lattice_.adjust_edges) return tables_.row(tables_.entering, label, spare_[1]);
-    const auto edge = edges_into(lattice_, t, scratch_.edge);
-    for (std::size_t i = 0; i < labels_; ++i) spare_[1][i] = edge[i][label];
-    return spare_[1];
   }
 
   /// The lowest j with the highest best[j] + edge[j]; `edge` may be null.

@@ -17,14 +17,27 @@ struct Job {
   std::string file = "-";
   std::string model;
   DataFlags data;
-  loglinear::Options options;
+  OptionFlags options;
+  ConstraintFlags constraints;
+  std::string decoder = "viterbi";
+  bool given = false;
+
+  [[nodiscard]] tagger::Tagger load() const {
+    return tagger::Tagger(Model::load(model),
+                          {chain::decoder_named(decoder), constraints.value(), given});
+  }
 
   CLI::Option* declare_in(CLI::App& command, const std::string& file_help) {
     command.add_option("FILE", file, file_help + " (default: standard input)")->type_name("");
     auto* model_option =
         command.add_option("-m,--model", model, "A trained model")->type_name("MODEL");
     data.declare(command, "as the model was trained");
-    declare(command, loglinear::option_named("threads"), options);
+    command
+        .add_option("--decoder", decoder,
+                    "viterbi, greedy, posterior or exhaustive (default: viterbi)")
+        ->type_name("NAME");
+    options.declare(command, loglinear::option_named("threads"));
+    constraints.declare(command);
     command.add_flag("-q,--quiet")->group("");  // As for train, though nothing is shown anyway.
     return model_option;
   }
@@ -34,20 +47,24 @@ struct Tag : Job {
   std::string output = "columns";
   bool marginals = false;
   bool all_marginals = false;
+  tagger::OutputOptions printing;
 
   static inline const std::map<std::string, tagger::Output> outputs = {
       {"columns", tagger::Output::columns},
       {"labels", tagger::Output::labels},
+      {"jsonl", tagger::Output::jsonl},
       {"words", tagger::Output::words}};
 
-  void run() const {
+  void run() {
     using enum tagger::Probabilities;
-    const Model tagger = Model::load(model);
-    corpus::ReadOptions reading = data.over(tagger.read_options());
-    reading.labelled = false;
+    const tagger::Tagger tagger = load();
+    corpus::ReadOptions reading = data.over(tagger.model().read_options());
+    reading.labelled = reading.partial = given;
     corpus::Reader reader(file, reading);
-    const auto probabilities = all_marginals ? of_all_labels : marginals ? of_label : none;
-    tag_file(tagger, reader, {outputs.at(output), probabilities}, options.threads, print);
+    printing.output = outputs.at(output);
+    printing.probabilities = all_marginals ? of_all_labels : marginals ? of_label : none;
+    printing.seed = options.over().seed;
+    tag_file(tagger, reader, printing, options.over().threads, print);
   }
 };
 
@@ -57,10 +74,14 @@ struct Eval : Job {
 
   void run() const {
     const auto mode = strict ? eval::Mode::strict : eval::Mode::lenient;
-    const auto tagger = model.empty() ? std::nullopt : std::optional(Model::load(model));
-    corpus::Reader reader(file, data.over(tagger ? tagger->read_options() : corpus::ReadOptions{}));
-    const eval::Report report =
-        tagger ? evaluate(*tagger, reader, mode, options.threads) : eval::score_file(reader, mode);
+    if (model.empty() && (decoder != "viterbi" || !constraints.value().empty())) {
+      throw Error("a decoder or a constraint needs a model to apply it to; give -m");
+    }
+    const auto tagger = model.empty() ? std::nullopt : std::optional(load());
+    corpus::Reader reader(
+        file, data.over(tagger ? tagger->model().read_options() : corpus::ReadOptions{}));
+    const eval::Report report = tagger ? evaluate(*tagger, reader, mode, options.over().threads)
+                                       : eval::score_file(reader, mode);
     if (report.tokens == 0) {
       throw InputError({.file = file == "-" ? "standard input" : file,
                         .cause = "there are no tokens to score",
@@ -95,6 +116,20 @@ void add_tag(CLI::App& app) {
   command.add_flag("--marginals", tag->marginals, "Add the probability of each label printed");
   command.add_flag("--all-marginals", tag->all_marginals,
                    "Add that, and then LABEL/P for every label");
+  command
+      .add_option("--nbest", tag->printing.n_best,
+                  "Print this many best paths, with their probabilities")
+      ->type_name("NUMBER")
+      ->check(CLI::Range(std::size_t{1}, chain::max_best_paths).description(""));
+  command.add_option("--sample", tag->printing.samples, "Print this many paths drawn at random")
+      ->type_name("NUMBER")
+      ->check(CLI::Range(std::size_t{1}, chain::max_best_paths).description(""));
+  tag->options.declare(command, loglinear::option_named("seed"))
+      ->description("For --sample (default: 0)");
+  command
+      .add_flag("--given", tag->given,
+                "The data's labels say what each token may be: a label, A|B, or ? for any")
+      ->group("Constraints");
   command.callback([tag] { tag->run(); });
 }
 
@@ -105,6 +140,19 @@ void add_eval(CLI::App& app) {
   command.add_flag("--strict", eval->strict, "Drop the spans that break the tag scheme");
   command.add_flag("--json", eval->json, "Print the scores as JSON");
   command.callback([eval] { eval->run(); });
+}
+
+void add_convert(CLI::App& app) {
+  const auto paths = std::make_shared<std::pair<std::string, std::string>>();
+  CLI::App& command =
+      *app.add_subcommand("convert", "Turn a model into the CRF with the same P(labels | tokens)");
+  command.add_option("IN", paths->first, "A trained model")->type_name("")->required();
+  command.add_option("OUT", paths->second, "Where to save the CRF")->type_name("")->required();
+  command.add_option("--model", "The kind to make")
+      ->type_name("")
+      ->required()
+      ->check(CLI::IsMember({"crf"}));
+  command.callback([paths] { Model::load(paths->first).as_crf().save(paths->second); });
 }
 
 void add_inspect(CLI::App& app) {

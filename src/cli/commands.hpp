@@ -9,6 +9,8 @@ namespace markova::cli {
 void add_train(CLI::App& app);
 void add_tag(CLI::App& app);
 void add_eval(CLI::App& app);
+void add_compare(CLI::App& app);
 void add_inspect(CLI::App& app);
+void add_convert(CLI::App& app);
 
 }  // namespace markova::cli

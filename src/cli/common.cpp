@@ -31,12 +31,43 @@ corpus::ReadOptions DataFlags::over(corpus::ReadOptions usual) const {
   return usual;
 }
 
-CLI::Option* declare(CLI::App& command, const loglinear::Option& option,
-                     loglinear::Options& options) {
+void ConstraintFlags::declare(CLI::App& command) {
+  const std::string group = "Constraints";
+  command
+      .add_option("--scheme", scheme_,
+                  "Keep to a tag scheme: bio, bioes, bilou, bmes, iob1, ioe1 or ioe2")
+      ->type_name("NAME")
+      ->group(group);
+  command
+      .add_option("--forbid", constraints_.forbidden,
+                  "A move that may not occur, with '' for the start or end; may be repeated")
+      ->type_name("FROM TO")
+      ->allow_extra_args(false)
+      ->group(group);
+  command
+      .add_option("--once", constraints_.once,
+                  "A field that occurs at most once, or '*' for all; may be repeated")
+      ->type_name("FIELD")
+      ->allow_extra_args(false)
+      ->group(group);
+}
+
+chain::Constraints ConstraintFlags::value() const {
+  chain::Constraints all = constraints_;
+  if (!scheme_.empty()) all.scheme = labels::scheme_named(scheme_);
+  return all;
+}
+
+loglinear::Options OptionFlags::over(loglinear::Options usual) const {
+  for (const auto& [option, text] : given_) option->set(usual, text);
+  return usual;
+}
+
+CLI::Option* OptionFlags::declare(CLI::App& command, const loglinear::Option& option) {
   std::string flag = fmt::format("--{}", option.name);
   std::ranges::replace(flag, '_', '-');
   std::string help(option.help);
-  const auto set = [&](const std::string& text) { option.set(options, text); };
+  const auto set = [this, &option](const std::string& text) { given_.emplace_back(&option, text); };
   return std::visit(
       [&]<class T>(const T& usual) {
         if constexpr (!std::is_same_v<T, std::monostate>)

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "markova/chain/rules.hpp"
 #include "markova/corpus/reader.hpp"
 #include "markova/loglinear/options.hpp"
 
@@ -22,9 +23,27 @@ class DataFlags {
   std::vector<std::string> fields_;
 };
 
-/// Declares one entry of the table of options, to be stored in `options`.
-CLI::Option* declare(CLI::App& command, const loglinear::Option& option,
-                     loglinear::Options& options);
+/// --scheme, --forbid and --once.
+class ConstraintFlags {
+ public:
+  void declare(CLI::App& command);
+  [[nodiscard]] chain::Constraints value() const;
+
+ private:
+  std::string scheme_;
+  chain::Constraints constraints_;
+};
+
+/// Entries of the table of options. They are kept as text, since a task may change their defaults.
+class OptionFlags {
+ public:
+  CLI::Option* declare(CLI::App& command, const loglinear::Option& option);
+  /// `usual` with the flags that were given.
+  [[nodiscard]] loglinear::Options over(loglinear::Options usual = {}) const;
+
+ private:
+  std::vector<std::pair<const loglinear::Option*, std::string>> given_;
+};
 
 /// Writes all of `text` to standard output at once, or throws.
 void print(std::string_view text);

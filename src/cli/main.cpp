@@ -12,7 +12,9 @@ int main(int argc, char** argv) {
   markova::cli::add_train(app);
   markova::cli::add_tag(app);
   markova::cli::add_eval(app);
+  markova::cli::add_compare(app);
   markova::cli::add_inspect(app);
+  markova::cli::add_convert(app);
   try {
     app.parse(argc, argv);
     return 0;

@@ -14,6 +14,19 @@ bool fits_float(double value) { return std::abs(value) <= std::numeric_limits<fl
 
 }  // namespace
 
+std::vector<std::string_view> Batch::labels_of(std::size_t token) const {
+  const std::string_view whole = view(labels[token]);
+  if (has_one_label(token)) return {whole};
+  std::vector<std::string_view> names;
+  for (std::size_t at = 0; whole != partial->unknown && at <= whole.size();
+       at += names.back().size() + 1) {
+    names.push_back(whole.substr(at, whole.find(partial->separator, at) - at));
+    if (names.back().empty())
+      throw error_at(token, "one of the labels in the set is empty", "write a set as A|B");
+  }
+  return names;
+}
+
 Cell Batch::store(std::string_view piece) {
   if (text.size() + piece.size() > std::numeric_limits<std::uint32_t>::max()) {
     throw error_at(tokens(), "a batch holds 4 GiB of text or more", "split it");

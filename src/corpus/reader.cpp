@@ -41,11 +41,13 @@ struct Reader::State {
   State(const std::string& path, const ReadOptions& options)
       : format(options.format.value_or(format_of_file(path, options.usual_format))),
         encoding(options.encoding),
+        partial(options.partial),
         parser(make_parser(format, options)),
         chunker(path, encoding, parser->sequence_per_line()) {}
 
   Format format;
   std::string encoding;
+  bool partial;
   std::unique_ptr<Parser> parser;
   Chunker chunker;
   bool layout_known = false;
@@ -78,6 +80,7 @@ void Reader::parse(Batch& batch) const {
         .remedy = "name the file's encoding with --encoding, such as GB18030, Latin-1 or UTF-16",
     });
   }
+  batch.partial = state_->partial ? std::optional(PartialLabels{}) : std::nullopt;
   state_->parser->parse(batch);
 }
 

@@ -6,6 +6,8 @@ namespace {
 
 class SegmentedParser : public Parser {
  public:
+  explicit SegmentedParser(bool labelled) : labelled_(labelled) {}
+
   [[nodiscard]] bool sequence_per_line() const override { return true; }
 
   void parse(Batch& batch) const override {
@@ -25,15 +27,19 @@ class SegmentedParser : public Parser {
           at = next;
         }
       }
-      batch.end_sequence();
+      // Text to be segmented keeps its blank lines, so that the output has the same lines.
+      if (!line.fields.empty() || !labelled_) batch.end_sequence();
     });
   }
+
+ private:
+  bool labelled_;
 };
 
 }  // namespace
 
-std::unique_ptr<Parser> segmented_parser(const ReadOptions& /*options*/) {
-  return std::make_unique<SegmentedParser>();
+std::unique_ptr<Parser> segmented_parser(const ReadOptions& options) {
+  return std::make_unique<SegmentedParser>(options.labelled);
 }
 
 }  // namespace markova::corpus

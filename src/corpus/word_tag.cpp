@@ -49,7 +49,7 @@ class WordTagParser : public Parser {
   bool learn_layout(const Batch& batch) override {
     bool seen = false;
     for_each_line_of_words(batch, [&](const Line& line) {
-      if (seen) return;
+      if (seen || line.fields.empty()) return;
       seen = true;
       tagged_ = labelled_ || std::ranges::none_of(line.fields, [&](Cell item) {
                   return split_item(batch.view(item)).tag.empty();
@@ -62,6 +62,7 @@ class WordTagParser : public Parser {
     batch.columns = 1;
     const Cell no_tag = batch.store("_");  // No newline follows, so it is not read as a line.
     for_each_line_of_words(batch, [&](const Line& line) {
+      if (line.fields.empty()) return;
       std::size_t compound = npos;  // The token that may have opened one.
       for (const Cell cell : without_paragraph_id(batch, line)) {
         const std::string_view text = batch.view(cell);

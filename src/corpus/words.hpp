@@ -7,7 +7,7 @@
 
 namespace markova::corpus {
 
-/// Calls `visit(Line)` for each line that has words, which white space and U+3000 separate.
+/// Calls `visit(Line)` for each line with its words, which white space and U+3000 separate.
 template <typename Visit>
 void for_each_line_of_words(const Batch& batch, Visit visit) {
   constexpr std::string_view space = text::ideographic_space;
@@ -21,7 +21,7 @@ void for_each_line_of_words(const Batch& batch, Visit visit) {
         rest.remove_prefix(std::min(word.size() + space.size(), rest.size()));
       }
     }
-    if (!words.empty()) visit(Line{line.number, words});
+    visit(Line{line.number, words});
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sorting.hpp"
 #include "text/unicode.hpp"
 
 namespace markova::features {
@@ -56,10 +57,10 @@ Part& Examples::open_part(int group) {
   return *part;
 }
 
-chain::Label Examples::label_of(const corpus::Batch& batch, std::size_t token) {
-  const corpus::Cell cell = batch.labels[token];
-  const std::string_view label = batch.view(cell);
-  const auto key = text::piece_of(label, batch.text.size() - cell.offset).fingerprint;
+chain::Label Examples::label_of(const corpus::Batch& batch, std::size_t token,
+                                std::string_view label) {
+  const auto key =
+      text::piece_of(label, batch.text.data() + batch.text.size() - label.data()).fingerprint;
   return labels.intern(key, [&] {
     if (labels.size() == chain::max_labels) {
       throw batch.error_at(token, fmt::format("there are more than {} labels", chain::max_labels),
@@ -72,6 +73,24 @@ chain::Label Examples::label_of(const corpus::Batch& batch, std::size_t token) {
   });
 }
 
+chain::Label Examples::code_of(const corpus::Batch& batch, std::size_t token) {
+  if (batch.has_one_label(token)) return label_of(batch, token, batch.view(batch.labels[token]));
+  chain::LabelSet set;
+  for (const std::string_view name : batch.labels_of(token))
+    set.push_back(label_of(batch, token, name));
+  sort_unique(set);
+  if (set.size() == 1) return set[0];
+  if (const auto known = set_codes_.find(set); known != set_codes_.end()) return known->second;
+  constexpr std::size_t most_sets = 50'000;
+  if (set_codes_.size() == most_sets) {
+    throw batch.error_at(token,
+                         fmt::format("there are more than {} different sets of labels", most_sets),
+                         "leave the rarer ones unknown");
+  }
+  label_sets.sets.push_back(set);
+  return set_codes_[set] = chain::max_labels + label_sets.sets.size() - 1;
+}
+
 void Examples::add(const corpus::Batch& batch, const Keys& keys, Extractor& extractor, int group) {
   Buffer<chain::Label> known;
   for (std::size_t s = 0; s < batch.sequences(); ++s) {
@@ -80,7 +99,7 @@ void Examples::add(const corpus::Batch& batch, const Keys& keys, Extractor& extr
     if (first == last || batch.weights[s] == 0) continue;
     // Labels go first, so that a refused one leaves no half of a sequence behind.
     known.resize(last - first);
-    for (std::size_t t = first; t < last; ++t) known[t - first] = label_of(batch, t);
+    for (std::size_t t = first; t < last; ++t) known[t - first] = code_of(batch, t);
 
     Part& part = open_part(group);
     const auto spell = [&](bool of_edge) {

@@ -4,14 +4,26 @@
 #include <map>
 
 #include "features/extractor.hpp"
-#include "markova/chain/edges.hpp"
+#include "markova/chain/rules.hpp"
 
 namespace markova::features {
+
+/// Sets of labels, for tokens whose label is known only in part. They are numbered after the
+/// labels.
+struct LabelSets {
+  std::vector<chain::LabelSet> sets;
+
+  [[nodiscard]] static bool is_set(chain::Label code) { return code >= chain::max_labels; }
+  /// The label itself or the members of the set, which has none if it stands for any.
+  [[nodiscard]] std::span<const chain::Label> members(const chain::Label& code) const {
+    return is_set(code) ? std::span(sets[code - chain::max_labels]) : std::span(&code, 1);
+  }
+};
 
 /// Some labelled sequences as numbers, none empty and none of weight 0.
 struct Part {
   Ids ids;
-  Buffer<chain::Label> labels;           ///< Per token.
+  Buffer<chain::Label> labels;           ///< Per token: a label or a set.
   Buffer<std::uint32_t> first_token{0};  ///< Per sequence, and one past the last.
   Buffer<float> weights;                 ///< Per sequence.
   int group = 0;
@@ -25,6 +37,7 @@ struct Part {
 class Examples {
  public:
   text::StringTable labels;
+  LabelSets label_sets;
   NodeAndEdge<text::StringTable> attributes;
 
   /// Adds a labelled batch, whose `keys` the `extractor` has made.
@@ -37,10 +50,12 @@ class Examples {
 
  private:
   Part& open_part(int group);
-  chain::Label label_of(const corpus::Batch& batch, std::size_t token);
+  chain::Label label_of(const corpus::Batch& batch, std::size_t token, std::string_view label);
+  chain::Label code_of(const corpus::Batch& batch, std::size_t token);
 
   std::deque<Part> parts_;
   std::map<int, Part*> open_;
+  std::map<chain::LabelSet, chain::Label> set_codes_;
 };
 
 }  // namespace markova::features

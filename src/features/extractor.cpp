@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace markova::features {
 namespace {
 
-/// What a macro reads `distance` rows after the last token or, if negative, before the first.
-std::string boundary(std::ptrdiff_t distance) { return fmt::format("_B{:+}", distance); }
+constexpr std::size_t no_sequence = std::numeric_limits<std::size_t>::max();
 
 text::Piece piece_of(const corpus::Batch& batch, corpus::Cell cell) {
   return text::piece_of(batch.view(cell), batch.text.size() - cell.offset);
@@ -17,19 +17,27 @@ text::Piece piece_of(const corpus::Batch& batch, corpus::Cell cell) {
 
 }  // namespace
 
-Extractor::Extractor(const Templates& templates) : templates_(templates) {
+Extractor::Extractor(const Templates& templates)
+    : templates_(templates), views_(templates.views()), marks_(views_.size()) {
+  for (std::size_t v = 0; v < views_.size(); ++v) {
+    if (views_[v].is_plain() || !views_[v].reads_own_cell()) {
+      (views_[v].is_plain() ? plain_ : whole_).push_back(v);
+      continue;
+    }
+    const auto memo = std::ranges::find(memos_, views_[v].column, &Memo::column);
+    (memo != memos_.end() ? *memo : memos_.emplace_back(Memo{views_[v].column})).views.push_back(v);
+  }
   for (const auto* kind : {&templates.node(), &templates.edge()}) {
     for (const Template& line : *kind) {
       for (const Macro& macro : line.macros) {
-        if (std::ranges::count(columns_, macro.column) == 0) columns_.push_back(macro.column);
         reach_ = std::max<std::size_t>(reach_, std::abs(macro.offset));
       }
     }
   }
   programs_ = {compile(templates.node()), compile(templates.edge())};
   for (std::ptrdiff_t k = 1; k <= static_cast<std::ptrdiff_t>(reach_); ++k) {
-    pieces_.insert(pieces_.end(), columns_.size(), text::piece_of(boundary(k - 1 - reach_)));
-    after_.insert(after_.end(), columns_.size(), text::piece_of(boundary(k)));
+    pieces_.insert(pieces_.end(), views_.size(), text::piece_of(boundary(k - 1 - reach_)));
+    after_.insert(after_.end(), views_.size(), text::piece_of(boundary(k)));
   }
 }
 
@@ -39,9 +47,10 @@ Extractor::Program Extractor::compile(const std::vector<Template>& templates) co
     program.lines.push_back({text::fingerprint(line.literals.back()), line.macros.size()});
     for (std::size_t k = line.macros.size(); k-- > 0;) {
       const Macro macro = line.macros[k];
-      const auto column = std::ranges::find(columns_, macro.column) - columns_.begin();
+
       program.steps.push_back(
-          {macro.offset * std::ssize(columns_) + column, text::piece_of(line.literals[k])});
+          {macro.offset * std::ssize(views_) + static_cast<std::ptrdiff_t>(macro.view),
+           text::piece_of(line.literals[k])});
     }
   }
   return program;
@@ -64,14 +73,56 @@ text::Fingerprint* Extractor::run(const Program& program, const text::Piece* her
 }
 
 void Extractor::fill_pieces(const corpus::Batch& batch, std::size_t first, std::size_t last) {
-  const std::size_t needed = (last - first + 2 * reach_) * columns_.size();
+  const std::size_t needed = (last - first + 2 * reach_) * views_.size();
   if (pieces_.size() < needed) pieces_.resize(needed);
-  text::Piece* piece = pieces_.data() + reach_ * columns_.size();
-  for (std::size_t t = first; t < last; ++t) {
+  text::Piece* pieces = row(0);
+  for (std::size_t t = first; t < last; ++t, pieces += views_.size()) {
     const corpus::Cell* cells = batch.cells.data() + batch.first_cell[t];
-    for (const std::size_t column : columns_) *piece++ = piece_of(batch, cells[column]);
+    for (const std::size_t v : plain_) pieces[v] = piece_of(batch, cells[views_[v].column]);
   }
-  std::ranges::copy(after_, piece);
+  std::ranges::copy(after_, pieces);
+  for (Memo& memo : memos_) fill_filtered(batch, first, last, memo);
+  for (const std::size_t v : whole_) fill_whole(batch, first, last, v);
+}
+
+void Extractor::fill_filtered(const corpus::Batch& batch, std::size_t first, std::size_t last,
+                              Memo& memo) {
+  // A few sentences do not pay for setting up a large memo.
+  const std::size_t slots =
+      batch.tokens() > 256 || memo.cells.size() > 64 || ++memo.uses > 16 ? 16'384 : 64;
+  const std::size_t count = memo.views.size();
+  if (memo.cells.size() != slots) {
+    memo.cells.assign(slots, ~text::Fingerprint{0});
+    memo.pieces.resize(slots * count);
+  }
+  for (std::size_t t = first; t < last; ++t) {
+    const corpus::Cell cell = batch.cells[batch.first_cell[t] + memo.column];
+    const text::Fingerprint key = piece_of(batch, cell).fingerprint;
+    const std::size_t slot = (key * 0x9e3779b97f4a7c15 >> 40) & (slots - 1);
+    text::Piece* known = memo.pieces.data() + slot * count;
+    if (memo.cells[slot] != key) {
+      for (std::size_t k = 0; k < count; ++k)
+        known[k] = text::piece_of(views_[memo.views[k]].filtered(batch.view(cell)));
+      memo.cells[slot] = key;
+    }
+    text::Piece* pieces = row(t - first);
+    for (std::size_t k = 0; k < count; ++k) pieces[memo.views[k]] = known[k];
+  }
+}
+
+void Extractor::fill_whole(const corpus::Batch& batch, std::size_t first, std::size_t last,
+                           std::size_t number) {
+  const View& view = views_[number];
+  const std::string marks = view.list ? view.marks(batch, first, last) : "";
+  text::Piece piece;
+  for (std::size_t t = first; t < last; ++t) {
+    if (view.list) {
+      piece = text::piece_of({&marks[t - first], 1});
+    } else if (t <= first + 1 || t + 1 == last) {  // In between, nothing changes.
+      piece = text::piece_of(view.at(batch, first, last, t));
+    }
+    row(t - first)[number] = piece;
+  }
 }
 
 void Extractor::extract(const corpus::Batch& batch, std::size_t first, std::size_t last,
@@ -86,6 +137,7 @@ void Extractor::extract(const corpus::Batch& batch, std::size_t first, std::size
   if (std::max(node_keys, edge_keys) >= no_id / 2) {
     throw batch.error_at(begin, "the sequence has 2^31 attributes or more", "split it");
   }
+  for (auto& [sequence, marks] : marks_) sequence = no_sequence;
   keys.node.items.resize(node_keys);
   keys.edge.items.resize(edge_keys);
   keys.node.first.resize(tokens + 1);
@@ -97,8 +149,8 @@ void Extractor::extract(const corpus::Batch& batch, std::size_t first, std::size
     const std::size_t start = batch.first_token[s];
     const std::size_t stop = batch.first_token[s + 1];
     fill_pieces(batch, start, stop);
-    const text::Piece* here = pieces_.data() + reach_ * columns_.size();
-    for (std::size_t t = start; t < stop; ++t, here += columns_.size()) {
+    const text::Piece* here = row(0);
+    for (std::size_t t = start; t < stop; ++t, here += views_.size()) {
       node = run(programs_.node, here, node);
       for (std::size_t c = batch.first_cell[t] + batch.columns; c < batch.first_cell[t + 1]; ++c) {
         *node++ = piece_of(batch, batch.cells[c]).fingerprint;
@@ -141,10 +193,17 @@ std::string_view Extractor::spell(const corpus::Batch& batch, std::size_t sequen
   spelling_ = line.literals[0];
   for (std::size_t m = 0; m < line.macros.size(); ++m) {
     const std::ptrdiff_t row = static_cast<std::ptrdiff_t>(token) + line.macros[m].offset;
+    const View& view = views_[line.macros[m].view];
     if (row < first || row >= last) {
       spelling_ += boundary(row < first ? row - first : row - last + 1);
+    } else if (view.is_plain()) {
+      spelling_ += batch.column(row, view.column);
+    } else if (view.list) {
+      auto& [marked, marks] = marks_[line.macros[m].view];
+      if (std::exchange(marked, sequence) != sequence) marks = view.marks(batch, first, last);
+      spelling_ += marks[row - first];
     } else {
-      spelling_ += batch.column(row, line.macros[m].column);
+      spelling_ += view.at(batch, first, last, row);
     }
     if (!line.literals[m + 1].empty()) spelling_ += line.literals[m + 1];
   }

@@ -41,20 +41,40 @@ class Extractor {
     std::vector<Step> steps;
   };
 
+  /// The filtered views of one column, with their pieces for the cells seen lately.
+  struct Memo {
+    std::size_t column;
+    std::vector<std::size_t> views;
+    std::vector<text::Fingerprint> cells;
+    std::vector<text::Piece> pieces;  ///< [cells, views]
+    std::size_t uses = 0;
+  };
+
   [[nodiscard]] Program compile(const std::vector<Template>& templates) const;
   static text::Fingerprint* run(const Program& program, const text::Piece* here,
                                 text::Fingerprint* keys);
   void fill_pieces(const corpus::Batch& batch, std::size_t first, std::size_t last);
+  void fill_filtered(const corpus::Batch& batch, std::size_t first, std::size_t last, Memo& memo);
+  void fill_whole(const corpus::Batch& batch, std::size_t first, std::size_t last,
+                  std::size_t view);
+  [[nodiscard]] text::Piece* row(std::size_t position) {
+    return pieces_.data() + (reach_ + position) * views_.size();
+  }
   void copy_values(const corpus::Batch& batch, std::size_t first, std::size_t last,
                    TokenLists<text::Fingerprint>& keys) const;
 
   const Templates& templates_;
-  std::vector<std::size_t> columns_;  ///< Those that macros read.
-  std::size_t reach_ = 0;             ///< The furthest that a macro looks.
+  const std::vector<View>& views_;
+  std::vector<std::size_t> plain_,
+      whole_;  ///< Views: of bare cells, and those that need the sequence.
+  std::vector<Memo> memos_;
+  std::size_t reach_ = 0;  ///< The furthest that a macro looks.
   NodeAndEdge<Program> programs_;
   std::vector<text::Piece> after_;   ///< Of _B+1, _B+2, ...
-  std::vector<text::Piece> pieces_;  ///< [reach + tokens + reach, columns]
+  std::vector<text::Piece> pieces_;  ///< [reach + tokens + reach, views]
   std::string spelling_;
+  /// For `spell`, per view: the sequence whose marks in a word list are known, and those.
+  std::vector<std::pair<std::size_t, std::string>> marks_;
 };
 
 }  // namespace markova::features

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "markova/base/error.hpp"
+#include "markova/store/file.hpp"
 #include "text/unicode.hpp"
 
 namespace markova::features {
@@ -25,65 +27,154 @@ bool read_integer(std::string_view text, int& value) {
   return error == std::errc{} && end == text.data() + text.size();
 }
 
-class LineParser {
- public:
-  LineParser(const std::string& origin, std::size_t line) : origin_(origin), line_(line) {}
-
-  [[nodiscard]] Template parse(std::string_view text) const {
-    if (text::find_invalid_utf8(text) != std::string_view::npos) {
-      fail("the line is not UTF-8 text", "save the templates as UTF-8");
-    }
-    if (text[0] != 'U' && text[0] != 'B') {
-      fail(fmt::format("the template '{}' starts with neither U nor B", text),
-           "write U for a label's features, B for a pair's, or # for a comment");
-    }
-    Template parsed{.line = line_};
-    for (std::size_t at = 0; (at = text.find('%')) != std::string_view::npos;) {
-      parsed.literals.emplace_back(text.substr(0, at));
-      const std::string_view macro = text.substr(at, text.find(']', at) - at + 1);
-      parsed.macros.push_back(parse_macro(macro));
-      text.remove_prefix(at + macro.size());
-    }
-    parsed.literals.emplace_back(text);
-    return parsed;
-  }
-
- private:
-  [[nodiscard]] Macro parse_macro(std::string_view text) const {
-    const std::size_t comma = text.find(',');
-    int offset = 0;
-    int column = 0;
-    if (!text.starts_with("%x[") || !text.ends_with(']') || comma == std::string_view::npos ||
-        !read_integer(text.substr(3, comma - 3), offset) ||
-        !read_integer(text.substr(comma + 1, text.size() - comma - 2), column) || column < 0) {
-      fail(fmt::format("'{}' is not a macro", text), "write %x[row,column], such as %x[-1,0]");
-    }
-    if (offset < -max_offset || offset > max_offset) {
-      fail(fmt::format("{} looks more than {} rows away", text, max_offset), "use a nearer row");
-    }
-    return {offset, static_cast<std::size_t>(column)};
-  }
-
-  [[noreturn]] void fail(std::string cause, std::string remedy) const {
-    throw InputError({origin_, line_, std::move(cause), std::move(remedy)});
-  }
-
-  const std::string& origin_;
-  std::size_t line_;
-};
-
+/// Calls `visit(line, offset, column)` for each macro that reads a column.
 template <class Visit>
 void for_each_macro(const Templates& templates, const Visit& visit) {
   for (const auto* kind : {&templates.node(), &templates.edge()}) {
     for (const Template& line : *kind) {
-      for (const Macro& macro : line.macros) visit(line, macro);
+      for (const Macro& macro : line.macros) {
+        const View& view = templates.views()[macro.view];
+        if (view.source == View::Source::cell) visit(line, macro.offset, view.column);
+      }
     }
   }
 }
 
 }  // namespace
 
-Templates::Templates(std::string_view text, std::string origin)
+class Templates::LineParser {
+ public:
+  LineParser(Templates& templates, const WordLists& lists, std::size_t line, std::string_view text)
+      : templates_(templates), lists_(lists), line_(line), rest_(text) {}
+
+  [[nodiscard]] Template parse() {
+    if (text::find_invalid_utf8(rest_) != std::string_view::npos) {
+      fail("the line is not UTF-8 text", "save the templates as UTF-8");
+    }
+    if (rest_[0] != 'U' && rest_[0] != 'B') {
+      fail(fmt::format("the template '{}' starts with neither U nor B", rest_),
+           "write U for a label's features, B for a pair's, or # for a comment");
+    }
+    Template parsed{.line = line_};
+    for (parsed.literals.emplace_back(up_to("%")); !rest_.empty();
+         parsed.literals.emplace_back(up_to("%"))) {
+      parsed.macros.push_back(macro());
+    }
+    return parsed;
+  }
+
+ private:
+  bool take(std::string_view expected) {
+    const bool found = rest_.starts_with(expected);
+    if (found) rest_.remove_prefix(expected.size());
+    return found;
+  }
+
+  std::string_view up_to(std::string_view stops) {
+    const std::string_view taken = rest_.substr(0, rest_.find_first_of(stops));
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  Macro macro() {
+    if (take("%first")) return {0, number_of("first", {View::Source::is_first})};
+    if (take("%last")) return {0, number_of("last", {View::Source::is_last})};
+    const std::string_view whole = rest_.substr(0, std::min(rest_.find(']'), rest_.size()) + 1);
+    const auto require = [&](bool sound) {
+      if (!sound)
+        fail(fmt::format("'{}' is not a macro", whole), "write %x[row,column], such as %x[-1,0]");
+    };
+    int row = 0;
+    int column = 0;
+    require(take("%x["));
+    const bool fixed = take("@");
+    require(read_integer(up_to(",]"), row) && take(",") && !(fixed && row == 0));
+    const std::string_view written = rest_;
+    require(read_integer(up_to("|]"), column) && column >= 0);
+    if (row < -max_offset || row > max_offset) {
+      fail(fmt::format("{} looks more than {} rows away", whole, max_offset), "use a nearer row");
+    }
+    View view{.column = static_cast<std::size_t>(column), .fixed_row = fixed ? row : 0};
+    std::optional<std::string> list;
+    while (!list && take("|")) list = add_filter(view);
+    if (list && (fixed || rest_.starts_with('|'))) {
+      fail("a word list is the last filter, and has no @ row",
+           "write it as in %x[0,0|lower|in \"towns.txt\"]");
+    }
+    require(take("]"));
+    const auto name =
+        fmt::format("{},{}", view.fixed_row, written.substr(0, written.size() - rest_.size()));
+    if (list && !templates_.view_numbers_.contains(name)) {
+      view.list = std::make_shared<WordList>(text_of(*list),
+                                             [&](auto word) { return view.filtered(word); });
+    }
+    return {fixed ? 0 : row, number_of(name, std::move(view))};
+  }
+
+  /// Or returns the name of a word list.
+  std::optional<std::string> add_filter(View& view) {
+    const std::string_view words = trimmed(up_to("|]\""));
+    const std::string_view name = words.substr(0, words.find_first_of(blanks));
+    std::optional<std::string> argument;
+    if (name.size() < words.size()) argument = trimmed(words.substr(name.size()));
+    if (!argument && take("\"")) argument = quoted();
+    if (name == "in" && argument) return argument;
+    try {
+      view.filters.push_back(filter_named(name, argument));
+    } catch (const Error& error) {
+      fail(error.what(),
+           "the filters are lower, shape, pattern, class, length, prefix N, suffix N, test \"RE\", "
+           "match \"RE\" and in \"LIST\"");
+    }
+    return std::nullopt;
+  }
+
+  /// Backslashes stay, for regular expressions, except before a quote.
+  std::string quoted() {
+    std::string value;
+    for (value += up_to("\\\""); !take("\""); value += up_to("\\\"")) {
+      if (rest_.size() < 2) fail("a quote is not closed", "end it, and write \\\" for one inside");
+      value += rest_[1] == '"' ? "\"" : rest_.substr(0, 2);
+      rest_.remove_prefix(2);
+    }
+    rest_ = trimmed(rest_);
+    return value;
+  }
+
+  const std::string& text_of(const std::string& list) {
+    std::string& lines = templates_.lists_.texts[list];
+    if (lists_.texts.contains(list)) {
+      lines = lists_.texts.at(list);
+    } else if (lists_.folder) {
+      lines = store::read_file(std::filesystem::path(*lists_.folder) / list).view;
+    } else {
+      fail(fmt::format("there is no word list '{}'", list), "give it beside the templates");
+    }
+    if (lines.starts_with(text::byte_order_mark)) lines.erase(0, text::byte_order_mark.size());
+    if (const std::size_t bad = text::find_invalid_utf8(lines); bad != std::string::npos) {
+      const std::size_t line = std::count(lines.data(), lines.data() + bad, '\n') + 1;
+      throw InputError({list, line, "the line is not UTF-8 text", "save the word list as UTF-8"});
+    }
+    return lines;
+  }
+
+  std::size_t number_of(const std::string& name, View view) {
+    const auto [place, is_new] = templates_.view_numbers_.emplace(name, templates_.views_.size());
+    if (is_new) templates_.views_.push_back(std::move(view));
+    return place->second;
+  }
+
+  [[noreturn]] void fail(std::string cause, std::string remedy) const {
+    throw InputError({templates_.origin_, line_, std::move(cause), std::move(remedy)});
+  }
+
+  Templates& templates_;
+  const WordLists& lists_;
+  std::size_t line_;
+  std::string_view rest_;
+};
+
+Templates::Templates(std::string_view text, std::string origin, const WordLists& lists)
     : origin_(std::move(origin)), transitions_(false) {
   if (text.starts_with(text::byte_order_mark)) text.remove_prefix(text::byte_order_mark.size());
   for (std::size_t number = 1; !text.empty(); ++number) {
@@ -92,7 +183,7 @@ Templates::Templates(std::string_view text, std::string origin)
     text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
     if (line.empty() || line.starts_with('#')) continue;
 
-    Template parsed = LineParser(origin_, number).parse(line);
+    Template parsed = LineParser(*this, lists, number, line).parse();
     text_.append(line).push_back('\n');
     if (line[0] == 'U') {
       node_.push_back(std::move(parsed));
@@ -109,28 +200,17 @@ Templates::Templates(std::string_view text, std::string origin)
   }
 }
 
-Templates Templates::standard(std::size_t columns) {
-  std::string text;
-  for (std::size_t c = 0; c < columns; ++c) {
-    for (int row = -2; row <= 2; ++row) text += fmt::format("U{0}[{1}]:%x[{1},{0}]\n", c, row);
-    for (int row = -1; row <= 0; ++row) {
-      text += fmt::format("U{0}[{1},{2}]:%x[{1},{0}]/%x[{2},{0}]\n", c, row, row + 1);
-    }
-  }
-  return {text + "B\n", "the standard templates"};
-}
-
 std::size_t Templates::columns() const {
   std::size_t count = 0;
-  for_each_macro(*this, [&](const Template&, const Macro& macro) {
-    count = std::max(count, macro.column + 1);
+  for_each_macro(*this, [&](const Template&, int, std::size_t column) {
+    count = std::max(count, column + 1);
   });
   return count;
 }
 
 void Templates::check_columns(std::size_t columns) const {
-  for_each_macro(*this, [&](const Template& line, const Macro& macro) {
-    if (macro.column < columns) return;
+  for_each_macro(*this, [&](const Template& line, int offset, std::size_t column) {
+    if (column < columns) return;
     if (columns == 0) {
       throw InputError({origin_, line.line, "the data has ready-made attributes and no columns",
                         "train without templates"});
@@ -138,8 +218,8 @@ void Templates::check_columns(std::size_t columns) const {
     throw InputError({
         .file = origin_,
         .line = line.line,
-        .cause = fmt::format("%x[{},{}] reads column {}, which {}", macro.offset, macro.column,
-                             macro.column, macro.column == columns ? "is the label" : "is absent"),
+        .cause = fmt::format("%x[{},{}] reads column {}, which {}", offset, column, column,
+                             column == columns ? "is the label" : "is absent"),
         .remedy = fmt::format("columns count from 0, and the last to be read is {}", columns - 1),
     });
   });

@@ -28,9 +28,8 @@ Duals::Duals(const Problem& problem, const Threads& threads) : problem_(problem)
         dual.node[t * layout.labels + bundle.labels[t]] = 1;
         if (bundle.true_moves[t] != no_id) dual.moves[bundle.true_moves[t]] += 1;
       }
-      bundle.for_each_edge_link(layout.stride, [&](auto, auto link, Link, bool is_true) {
-        dual.edge_links[link] = is_true ? 1 : 0;
-      });
+      bundle.for_each_edge_link(
+          [&](auto, auto link, Link, bool is_true) { dual.edge_links[link] = is_true ? 1 : 0; });
     }
   });
 }
@@ -57,7 +56,8 @@ Visit DualStepper::measure(std::size_t number) {
   // once. So only rises count. Edges can also differ where no node does.
   float symmetric = 0;
   for (float before = 0; const float divergence : divergences_) {
-    symmetric += std::max(0.0F, divergence - std::exchange(before, divergence));
+    symmetric += std::max(0.0F, divergence - before);
+    if (!problem_.stepwise) before = divergence;
   }
   symmetric = std::max(symmetric, of_moves / 10);
   return {static_cast<float>(bundle.weight * loss), bundle.weight * symmetric / 2};
@@ -106,7 +106,7 @@ float DualStepper::squared_norm_of_edges(const Bundle& bundle, Boost boost) {
   const std::size_t buckets = std::bit_ceil(4 * bundle.edge_links());
   if (sketch_.size() < buckets) sketch_.assign(buckets, 0);
   const float* change = inference_.edge_links[0];
-  bundle.for_each_edge_link(problem_.layout.stride, [&](auto, auto k, Link link, bool) {
+  bundle.for_each_edge_link([&](auto, auto k, Link link, bool) {
     float& sum = sketch_[link.weight & (buckets - 1)];
     norm += (link.weight < boost.edge_links ? boost.factor : 1) * change[k] * (2 * sum + change[k]);
     sum += change[k];

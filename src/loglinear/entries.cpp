@@ -5,7 +5,8 @@ namespace {
 
 using features::TokenLists;
 
-/// Deals the attributes to `rows` and `sparse` and drops the unknown, without a branch on either.
+/// Deals the attributes to `rows` and `sparse` and drops the unknown and zeros, without a branch on
+/// either.
 template <bool valued>
 void split(const TokenLists<Id>& ids, std::span<const Id> numbers, Id dense, TokenLists<Id>& rows,
            TokenLists<Id>& sparse) {
@@ -19,7 +20,8 @@ void split(const TokenLists<Id>& ids, std::span<const Id> numbers, Id dense, Tok
   std::uint32_t sparse_count = 0;
   for (std::size_t t = 0, k = 0; t < ids.tokens(); ++t) {
     for (const std::size_t end = ids.first[t + 1]; k < end; ++k) {
-      const Id id = numbers.empty() ? ids.items[k] : numbers[ids.items[k]];
+      Id id = numbers.empty() ? ids.items[k] : numbers[ids.items[k]];
+      if constexpr (valued) id = ids.values[k] == 0 ? no_id : id;
       rows.items[row_count] = id;
       sparse.items[sparse_count] = id - dense;
       if constexpr (valued) rows.values[row_count] = sparse.values[sparse_count] = ids.values[k];
@@ -33,6 +35,11 @@ void split(const TokenLists<Id>& ids, std::span<const Id> numbers, Id dense, Tok
   sparse.items.resize(sparse_count);
   rows.values.resize(valued ? row_count : 0);
   sparse.values.resize(valued ? sparse_count : 0);
+  // Flags that are true or false leave nothing but ones, which kernels are faster without.
+  for (auto* lists : {&rows, &sparse}) {
+    if (std::ranges::all_of(lists->values, [](float value) { return value == 1; }))
+      lists->values.clear();
+  }
 }
 
 template <class Slot>
@@ -71,10 +78,9 @@ void EntryMaker::make(const Layout& layout, const features::Ids& ids,
   entries.edge_links.clear();
   if (!layout.edge.targets.empty()) {
     split<false>(ids.edge, numbers.edge, 0, entries.rows, sparse_);
-    const auto slot_of = [stride](std::size_t, Target target) {
-      return move_of(target).from * stride + move_of(target).to;
-    };
-    expand(sparse_, layout.edge, slot_of, entries.edge_links);
+    expand(
+        sparse_, layout.edge, [](std::size_t, Target target) { return target; },
+        entries.edge_links);
   }
   const auto split_node = ids.node.values.empty() ? split<false> : split<true>;
   split_node(ids.node, numbers.node, layout.dense, entries.rows, sparse_);

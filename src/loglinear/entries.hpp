@@ -7,7 +7,7 @@ namespace markova::loglinear {
 /// One sparse feature at one token.
 struct Link {
   std::uint32_t weight;  ///< Its index.
-  /// For a node, token * stride + label, modulo 2^32; for an edge, from * stride + to.
+  /// For a node, token * stride + label, modulo 2^32; for an edge, its move as a `Target`.
   std::uint32_t slot;
 };
 

@@ -14,6 +14,7 @@ namespace {
 /// The attributes of one token, or of the edge into it.
 struct Place {
   const Id* ids;
+  const float* values;  ///< Null if they are 1, or do not count.
   std::uint32_t count;
   float weight;
 };
@@ -38,8 +39,24 @@ void for_each_token(std::span<const Sample> samples, const Visit& visit) {
   }
 }
 
-Place place_of(const features::TokenLists<Id>& ids, std::size_t token, float weight) {
-  return {ids.items.data() + ids.first[token], ids.first[token + 1] - ids.first[token], weight};
+Place place_of(const features::TokenLists<Id>& ids, std::size_t token, float weight,
+               bool valued = false) {
+  const std::size_t first = ids.first[token];
+  return {ids.items.data() + first,
+          valued && !ids.values.empty() ? ids.values.data() + first : nullptr,
+          static_cast<std::uint32_t>(ids.first[token + 1] - first), weight};
+}
+
+/// Calls `visit(sample, token, weight, move)` for each move that the labels may make.
+template <class Visit>
+void for_each_move(std::span<const Sample> samples, const Visit& visit) {
+  for_each_token(samples, [&](const Sample& sample, std::size_t t, float weight, bool starts) {
+    if (starts) return;
+    for (const Label from : sample.sets->members(sample.labels[t - 1])) {
+      for (const Label to : sample.sets->members(sample.labels[t]))
+        visit(sample, t, weight, Move{from, to});
+    }
+  });
 }
 
 /// Places in the order of their targets, so that one array of counters serves each target in turn.
@@ -49,27 +66,29 @@ struct Places {
   Buffer<Place> places;
 };
 
-Places node_places(std::span<const Sample> samples, std::size_t labels) {
+Places node_places(std::span<const Sample> samples, std::size_t labels, bool valued) {
   Places sorted{std::vector<Target>(labels), std::vector<std::size_t>(labels + 1)};
   std::iota(sorted.targets.begin(), sorted.targets.end(), 0);
   for (const Sample& sample : samples) {
-    for (const Label label : sample.labels) ++sorted.first[label + 1];
+    for (const Label& code : sample.labels) {
+      for (const Label label : sample.sets->members(code)) ++sorted.first[label + 1];
+    }
   }
   std::partial_sum(sorted.first.begin(), sorted.first.end(), sorted.first.begin());
   sorted.places.resize(sorted.first.back());
   auto next = sorted.first;
   for_each_token(samples, [&](const Sample& sample, std::size_t t, float weight, bool) {
-    sorted.places[next[sample.labels[t]]++] = place_of(sample.part->ids.node, t, weight);
+    for (const Label label : sample.sets->members(sample.labels[t])) {
+      sorted.places[next[label]++] = place_of(sample.part->ids.node, t, weight, valued);
+    }
   });
   return sorted;
 }
 
 Places edge_places(std::span<const Sample> samples) {
   std::map<Target, std::vector<Place>> by_move;
-  for_each_token(samples, [&](const Sample& sample, std::size_t t, float weight, bool starts) {
-    if (starts) return;
-    by_move[target_of({sample.labels[t - 1], sample.labels[t]})].push_back(
-        place_of(sample.part->ids.edge, t, weight));
+  for_each_move(samples, [&](const Sample& sample, std::size_t t, float weight, Move move) {
+    by_move[target_of(move)].push_back(place_of(sample.part->ids.edge, t, weight));
   });
   Places sorted{.first = {0}};
   for (const auto& [target, places] : by_move) {
@@ -98,7 +117,10 @@ Buffer<Found> count_pairs(const Places& sorted, std::size_t first, std::size_t l
       for (const Id id : std::span(place.ids, place.count)) {
         seen[distinct] = id;
         distinct += counters[id].occurrences++ == 0 ? 1 : 0;
-        if (place.weight != 1) counters[id].extra += place.weight - 1;
+      }
+      if (place.weight == 1 && !place.values) continue;
+      for (std::size_t i = 0; i < place.count; ++i) {
+        counters[place.ids[i]].extra += place.weight * (place.values ? place.values[i] : 1) - 1;
       }
     }
     for (const Id id : std::span(seen).first(distinct)) {
@@ -114,7 +136,7 @@ bool is_frequent(double count, double min_count) {
   return min_count <= 0 || count >= min_count * (1 - 1e-6);
 }
 
-FeatureLists list_pairs(const Places& sorted, std::size_t attributes, double min_count,
+FeatureLists list_pairs(const Places& sorted, std::size_t attributes, const FeatureChoice& choice,
                         const Threads& threads) {
   std::vector<Buffer<Found>> found(std::min(threads.count(), sorted.places.size() / 10'000 + 1));
   const auto boundary = [&](std::size_t k) {
@@ -131,7 +153,8 @@ FeatureLists list_pairs(const Places& sorted, std::size_t attributes, double min
   std::size_t total = 0;
   for (auto& pairs : found) {
     for (const Found& pair : pairs) lists.occurrences[pair.attribute] += pair.occurrences;
-    std::erase_if(pairs, [&](const Found& pair) { return !is_frequent(pair.weight, min_count); });
+    std::erase_if(pairs,
+                  [&](const Found& pair) { return !is_frequent(pair.weight, choice.min_count); });
     for (const Found& pair : pairs) ++lists.first[pair.attribute + 2];
     total += pairs.size();
   }
@@ -140,25 +163,36 @@ FeatureLists list_pairs(const Places& sorted, std::size_t attributes, double min
   lists.targets.resize(total);
   lists.weights.assign(total, 0);
   for (const auto& pairs : found) {
-    for (const Found& pair : pairs) lists.targets[lists.first[pair.attribute + 1]++] = pair.target;
+    for (const Found& pair : pairs) {
+      const std::size_t k = lists.first[pair.attribute + 1]++;
+      lists.targets[k] = pair.target;
+      if (choice.counting) lists.weights[k] = pair.weight;
+    }
   }
   lists.first.pop_back();
   return lists;
 }
 
-/// Pairs each attribute that occurs with every label.
-void add_all_labels(FeatureLists& lists, std::size_t labels) {
-  const auto present = lists.attributes() - std::ranges::count(lists.occurrences, 0);
-  const double features = static_cast<double>(present) * static_cast<double>(labels);
+/// Pairs each attribute that occurs `least` times with every label.
+void add_all_labels(FeatureLists& lists, std::size_t labels, std::size_t least) {
+  const auto present =
+      std::ranges::count_if(lists.occurrences, [&](auto count) { return count >= least; });
+  const double features =
+      static_cast<double>(present) * static_cast<double>(labels) + lists.targets.size();
   const std::string what = fmt::format("pairing {} attributes with all {} labels", present, labels);
   if (features >= no_id) throw Error(what + " makes 2^32 features or more; keep to the pairs seen");
   require_memory(24 * features, what, "keep to the pairs seen in training");
-  lists.targets.resize(present * labels);
-  lists.weights.assign(present * labels, 0);
-  for (std::size_t a = 0; a < lists.attributes(); ++a) {
-    lists.first[a + 1] = lists.first[a] + (lists.occurrences[a] > 0 ? labels : 0);
-    std::iota(lists.targets.data() + lists.first[a], lists.targets.data() + lists.first[a + 1], 0);
+  std::vector<Target> all(labels);
+  std::iota(all.begin(), all.end(), 0);
+  Buffer<Target> targets;
+  targets.reserve(static_cast<std::size_t>(features));
+  for (std::size_t a = 0, begin = 0; a < lists.attributes(); ++a) {
+    const auto seen = std::span(lists.targets).subspan(begin, lists.first[a + 1] - begin);
+    append(targets, lists.occurrences[a] >= least ? std::span(all) : seen);
+    begin = std::exchange(lists.first[a + 1], targets.size());
   }
+  lists.targets = std::move(targets);
+  lists.weights.assign(lists.targets.size(), 0);
 }
 
 FeatureLists united(const FeatureLists& fresh, const FeatureLists& earlier) {
@@ -183,11 +217,10 @@ void collect_moves(std::span<const Sample> samples, const FeatureChoice& choice,
                    Features& features) {
   const std::size_t labels = choice.labels;
   std::vector<std::vector<double>> counts(labels);  // A row is made when its label is first left.
-  for_each_token(samples, [&](const Sample& sample, std::size_t t, float weight, bool starts) {
-    if (starts) return;
-    auto& row = counts[sample.labels[t - 1]];
+  for_each_move(samples, [&](const Sample&, std::size_t, float weight, Move move) {
+    auto& row = counts[move.from];
     if (row.empty()) row.resize(labels);
-    row[sample.labels[t]] += weight;
+    row[move.to] += weight;
   });
   const bool all = choice.all_transitions && choice.min_count <= 0;
   if (all) require_memory(64.0 * labels * labels, "a weight for every move", "keep to those seen");
@@ -200,7 +233,9 @@ void collect_moves(std::span<const Sample> samples, const FeatureChoice& choice,
       const double count = counts[i].empty() ? 0 : counts[i][j];
       if (!known && !all && !(count > 0 && is_frequent(count, choice.min_count))) continue;
       features.moves.push_back({i, j});
-      features.move_weights.push_back(known ? earlier.move_weights[k++] : 0);
+      features.move_weights.push_back(known             ? earlier.move_weights[k++]
+                                      : choice.counting ? static_cast<float>(count)
+                                                        : 0);
     }
   }
 }
@@ -211,12 +246,12 @@ Features collect_features(std::span<const Sample> samples, const FeatureChoice& 
                           const Threads& threads) {
   Features features;
   features.labels = choice.labels;
-  features.node = list_pairs(node_places(samples, choice.labels), choice.attributes.node,
-                             choice.min_count, threads);
-  if (choice.all_states && choice.min_count <= 0) add_all_labels(features.node, choice.labels);
-  if (choice.attributes.edge > 0) {
-    features.edge =
-        list_pairs(edge_places(samples), choice.attributes.edge, choice.min_count, threads);
+  features.node = list_pairs(node_places(samples, choice.labels, choice.counting),
+                             choice.attributes.node, choice, threads);
+  if (choice.all_states_from > 0 && choice.min_count <= 0)
+    add_all_labels(features.node, choice.labels, choice.all_states_from);
+  if (choice.edges && choice.attributes.edge > 0) {
+    features.edge = list_pairs(edge_places(samples), choice.attributes.edge, choice, threads);
   }
   if (choice.transitions) collect_moves(samples, choice, features);
   if (choice.earlier) {

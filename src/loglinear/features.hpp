@@ -48,9 +48,11 @@ struct FeatureChoice {
   std::size_t labels = 0;
   NodeAndEdge<std::size_t> attributes{};
   bool transitions = true;
+  bool edges = true;  ///< Whether attributes of edges make features.
   double min_count = 0;
-  bool all_states = false;
+  std::size_t all_states_from = 0;  ///< Attributes that occur so often get every label; 0 is none.
   bool all_transitions = false;
+  bool counting = false;  ///< Whether a feature's weight is its count, and not 0.
   const Features* earlier =
       nullptr;  ///< Are all kept, with their weights; the numbering is shared.
 };
@@ -59,9 +61,10 @@ struct FeatureChoice {
 struct Sample {
   const Part* part = nullptr;
   Buffer<Label> labels;
+  const features::LabelSets* sets = nullptr;
 };
 
-/// The pairs seen in the samples, with weight 0.
+/// The pairs seen in the samples. A token with a set of labels is seen with each.
 [[nodiscard]] Features collect_features(std::span<const Sample> samples,
                                         const FeatureChoice& choice, const Threads& threads);
 

@@ -1,7 +1,9 @@
 #include "loglinear/kernels.hpp"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "base/simd.hpp"
 
@@ -98,6 +100,34 @@ void score_nodes(const Layout& layout, const Entries& entries, std::size_t first
   for (std::size_t k = begin; k < end; ++k) {
     scores[links.items[k].slot - origin] += links.value(k) * weights[links.items[k].weight];
   }
+}
+
+double softmax(Rows<const float> scores, Rows<float> probabilities) {
+  [[maybe_unused]] const FlushDenormals flush;
+  constexpr float none = -std::numeric_limits<float>::infinity();
+  const std::size_t labels = scores.columns();
+  double total = 0;
+  with_lanes<float>(labels, [&](auto d) HWY_ATTR {
+    for (std::size_t t = 0; t < scores.rows(); ++t) {
+      auto top = hn::Set(d, none);
+      for (std::size_t j = 0; j < labels; j += hn::Lanes(d))
+        top = hn::Max(top, load_or(d, scores[t], j, labels, none));
+      top = hn::MaxOfLanes(d, top);
+      auto sum = hn::Zero(d);
+      for (std::size_t j = 0; j < labels; j += hn::Lanes(d)) {
+        const auto weight = exp_of(d, hn::Sub(load_or(d, scores[t], j, labels, none), top));
+        hn::Store(weight, d, probabilities[t] + j);
+        sum = hn::Add(sum, weight);
+      }
+      const float normaliser = sum_of(d, sum);
+      total += double{hn::GetLane(top)} + std::log(normaliser);
+      for (std::size_t j = 0; j < labels; j += hn::Lanes(d)) {
+        hn::Store(hn::Mul(hn::Load(d, probabilities[t] + j), hn::Set(d, 1 / normaliser)), d,
+                  probabilities[t] + j);
+      }
+    }
+  });
+  return total;
 }
 
 /// Calls `visit(attribute, column, vector of v's terms)` for the dense rows of each token in turn.
@@ -261,6 +291,7 @@ namespace markova::loglinear {
 
 HWY_EXPORT(copy_weights);
 HWY_EXPORT(score_nodes);
+HWY_EXPORT(softmax);
 HWY_EXPORT(add);
 HWY_EXPORT(squared_norm);
 HWY_EXPORT(compare);
@@ -273,6 +304,10 @@ void Weights::copy_to(std::span<float> out) const {
 void score_nodes(const Layout& layout, const Entries& entries, std::size_t first, Weights weights,
                  Rows<float> node) {
   HWY_DYNAMIC_DISPATCH(score_nodes)(layout, entries, first, weights, node);
+}
+
+double softmax(Rows<const float> scores, Rows<float> probabilities) {
+  return HWY_DYNAMIC_DISPATCH(softmax)(scores, probabilities);
 }
 
 void add(const Direction& v, float factor, Boost boost, float* target) {

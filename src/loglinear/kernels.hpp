@@ -21,6 +21,10 @@ struct Weights {
 void score_nodes(const Layout& layout, const Entries& entries, std::size_t first, Weights weights,
                  Rows<float> node);
 
+/// Writes the softmax of each row, and returns the sum of the logarithms of
+/// their normalisers.
+double softmax(Rows<const float> scores, Rows<float> probabilities);
+
 /// The vector v, in the layout of the weights, with
 ///   v[attribute, label] = sum over `tokens` t of value(attribute, t) * change[t][label].
 struct Direction {

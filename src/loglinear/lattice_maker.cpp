@@ -19,18 +19,19 @@ const chain::Lattice<float>& LatticeMaker::make(const Layout& layout, const Stre
   lattice_.node = node_.view();
   lattice_.edges = &edges;
   lattice_.breaks = stretch.breaks;
-  lattice_.adjust_edges = nullptr;
-  if (stretch.first_edge_link(0) < stretch.first_edge_link(stretch.tokens())) {
-    stretch_ = stretch;
-    weights_ = weights;
-    lattice_.adjust_edges = [this](std::size_t t, Rows<float> edge) {
-      const Link* links = stretch_.entries->edge_links.items.data();
-      for (auto k = stretch_.first_edge_link(t), end = stretch_.first_edge_link(t + 1); k < end;
-           ++k) {
-        edge.data()[links[k].slot] += weights_[links[k].weight];
-      }
-    };
+  const std::size_t begin = stretch.first_edge_link(0);
+  const std::size_t count = stretch.first_edge_link(stretch.tokens()) - begin;
+  first_term_.resize(count > 0 ? stretch.tokens() + 1 : 0);
+  term_moves_.resize(count);
+  term_scores_.resize(count);
+  for (std::size_t t = 0; t < first_term_.size(); ++t)
+    first_term_[t] = stretch.first_edge_link(t) - begin;
+  for (std::size_t k = 0; k < count; ++k) {
+    const Link link = stretch.entries->edge_links.items[begin + k];
+    term_moves_[k] = move_of(link.slot);
+    term_scores_[k] = weights[link.weight];
   }
+  lattice_.terms = {first_term_, term_moves_, term_scores_};
   return lattice_;
 }
 

@@ -13,6 +13,13 @@ struct Stretch {
   std::span<const std::uint32_t> breaks;  ///< As in a lattice: counted from `first`.
 
   [[nodiscard]] std::size_t tokens() const { return last - first; }
+  /// Calls `visit(first, last)` for each sequence, counting from the stretch's first token.
+  template <class Visit>
+  void for_each_sequence(const Visit& visit) const {
+    for (std::size_t s = 0; s <= breaks.size(); ++s) {
+      visit(std::size_t{s == 0 ? 0 : breaks[s - 1]}, s == breaks.size() ? tokens() : breaks[s]);
+    }
+  }
   /// The edge features of the stretch's token t, or with t = `tokens()` their end.
   [[nodiscard]] std::size_t first_edge_link(std::size_t t) const {
     return entries->edge_links.items.empty() ? 0 : entries->edge_links.first[first + t];
@@ -31,8 +38,9 @@ class LatticeMaker {
 
  private:
   Matrix<float> node_;
-  Stretch stretch_;
-  Weights weights_;
+  Buffer<std::uint32_t> first_term_;
+  Buffer<Move> term_moves_;
+  Buffer<float> term_scores_;
   chain::Lattice<float> lattice_;
 };
 

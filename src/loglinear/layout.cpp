@@ -84,6 +84,10 @@ Layout::Layout(std::size_t labels, std::span<const Move> moves, std::size_t dens
       edge(edge) {
   this->node.start = whole_vectors(dense_start + dense * stride);
   this->edge.start = this->node.end();
+  for (std::size_t label = 0, k = 0; label <= labels; ++label) {
+    while (k < moves.size() && moves[k].from < label) ++k;
+    first_move.push_back(k);
+  }
 }
 
 bool Layout::is_sound() const {

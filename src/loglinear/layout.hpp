@@ -28,7 +28,8 @@ struct Layout {
   std::size_t labels = 0;
   std::size_t stride = 0;
   std::span<const Move> moves;
-  std::size_t dense = 0;  ///< How many attributes are.
+  std::vector<std::uint32_t> first_move;  ///< Per label that is left, and one past the last.
+  std::size_t dense = 0;                  ///< How many attributes are.
   std::size_t dense_start = 0;
   SparseBlock node, edge;
 

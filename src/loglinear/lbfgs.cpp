@@ -10,19 +10,6 @@
 namespace markova::loglinear {
 namespace {
 
-Buffer<std::uint32_t> places_of_features(const Problem& problem) {
-  const Layout& layout = problem.layout;
-  Buffer<std::uint32_t> places;
-  for (std::size_t k = 0; k < layout.moves.size(); ++k) places.push_back(k);
-  for (std::size_t byte = 0; byte * 8 < layout.dense * layout.stride; ++byte) {
-    for (unsigned bits = problem.masks[byte]; bits != 0; bits &= bits - 1) {
-      places.push_back(layout.dense_start + 8 * byte + std::countr_zero(bits));
-    }
-  }
-  for (std::size_t k = layout.node.start; k < layout.size(); ++k) places.push_back(k);
-  return places;
-}
-
 /// A guess at 1 / curvature. The size of an attribute's values counts in full. Its frequency counts
 /// for little, as frequent attributes say much the same, and under L1 it was found to do harm.
 Buffer<float> guess_scales(const Job& job, std::span<const std::uint32_t> places) {
@@ -45,7 +32,7 @@ Buffer<float> guess_scales(const Job& job, std::span<const std::uint32_t> places
     for (std::size_t k = links.first[bundle.first]; k < links.first[bundle.last]; ++k) {
       of_others[links.items[k].weight - layout.node.start].add(bundle.weight, links.value(k));
     }
-    bundle.for_each_edge_link(layout.stride, [&](auto, auto, Link link, bool) {
+    bundle.for_each_edge_link([&](auto, auto, Link link, bool) {
       of_others[link.weight - layout.node.start].add(bundle.weight, 1);
     });
     for (const std::uint32_t move : std::span(bundle.true_moves, bundle.tokens())) {
@@ -70,10 +57,12 @@ Buffer<float> guess_scales(const Job& job, std::span<const std::uint32_t> places
 
 optim::Outcome train_lbfgs(const Job& job) {
   const Options& options = job.options;
-  const Buffer<std::uint32_t> places = places_of_features(job.problem);
+  const Buffer<std::uint32_t> places = job.problem.places_of_features();
   Buffer<float> x(places.size());
   for (std::size_t i = 0; i < places.size(); ++i) x[i] = job.weights[places[i]];
-  const Buffer<float> inverse_curvature = guess_scales(job, places);
+  const bool plain = options.algorithm == Algorithm::gd;
+  const Buffer<float> inverse_curvature =
+      plain ? Buffer<float>(places.size(), 1) : guess_scales(job, places);
   const auto spread = [&](std::span<const float> point) {
     const std::size_t parts = std::min(job.threads.count(), places.size() / 65'536 + 1);
     job.threads.run(parts, [&](std::size_t k) {
@@ -92,7 +81,7 @@ optim::Outcome train_lbfgs(const Job& job) {
   };
   const optim::LbfgsOptions settings{
       .max_iterations = static_cast<std::size_t>(*options.max_iterations),
-      .memories = static_cast<std::size_t>(options.num_memories),
+      .memories = plain ? 0 : static_cast<std::size_t>(options.num_memories),
       .epsilon = *options.epsilon,
       .period = static_cast<std::size_t>(options.period),
       .delta = *options.delta,

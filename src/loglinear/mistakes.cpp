@@ -35,8 +35,8 @@ class Difference {
       const auto listed = std::ranges::lower_bound(layout.moves, move);
       if (listed != layout.moves.end() && *listed == move) count(listed - layout.moves.begin(), -1);
     }
-    bundle.for_each_edge_link(layout.stride, [&](auto t, auto, Link link, bool is_true) {
-      const bool is_guessed = link.slot == guess[t - 1] * layout.stride + guess[t];
+    bundle.for_each_edge_link([&](auto t, auto, Link link, bool is_true) {
+      const bool is_guessed = link.slot == target_of({guess[t - 1], guess[t]});
       if (is_true != is_guessed) count(link.weight, is_true ? 1 : -1);
     });
     for (Term& term : terms_) term.count = std::exchange(sums_[term.index], 0);

@@ -5,25 +5,21 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+
 #include <cmath>
 #include <limits>
 
 #include "markova/base/error.hpp"
+#include "text/word_shape.hpp"
 
 namespace markova::loglinear {
 namespace {
 
 using enum Algorithm;
-constexpr std::array<std::string_view, 7> algorithm_names = {"auto", "sdca", "lbfgs", "l2sgd",
-                                                             "ap",   "pa",   "arow"};
+using text::lower_case;
+constexpr std::array<std::string_view, 9> algorithm_names = {"auto", "sdca", "lbfgs", "l2sgd", "ap",
+                                                             "pa",   "arow", "gis",   "gd"};
 constexpr double most_count = std::numeric_limits<std::int32_t>::max();
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = std::tolower(static_cast<unsigned char>(letter));
-  return lower;
-}
 
 template <class T>
 struct Plain {
@@ -88,6 +84,8 @@ Algorithm algorithm_named(std::string_view name) {
   const std::string word = lower_case(name);
   if (word == "averaged-perceptron") return ap;
   if (word == "passive-aggressive") return pa;
+  if (word == "iterative-scaling") return gis;
+  if (word == "gradient-descent") return gd;
   const auto* found = std::ranges::find(algorithm_names, word);
   if (found == algorithm_names.end()) {
     throw Error(fmt::format("algorithm must be one of {}, not '{}'",
@@ -109,13 +107,21 @@ std::span<const Option> option_table() {
     return option;
   };
   static const std::vector<Option> table = {
-      {"c1", &O::c1, "L1 penalty: the factor of the sum of |weight|", {sdca, lbfgs}},
-      {"c2", &O::c2, "L2 penalty: the factor of the sum of weight^2", {sdca, lbfgs, l2sgd}},
+      {"c1", &O::c1, "L1 penalty: the factor of the sum of |weight|", {sdca, lbfgs, gd}},
+      {"c2",
+       &O::c2,
+       "L2 penalty: the factor of the sum of weight^2",
+       {sdca, lbfgs, l2sgd, gis, gd}},
       count({"max_iterations", &O::max_iterations, "The most iterations, or passes over the data"},
             0),
       {"min_count", &O::min_count, "Keep the features that occur at least this often"},
       {"all_possible_states", &O::all_possible_states, "Pair every attribute with every label"},
+      count({"all_states_from", &O::all_states_from,
+             "Pair the attributes that occur this often with every label; 0 pairs none"},
+            0),
       {"all_possible_transitions", &O::all_possible_transitions, "Pair every two labels"},
+      {"smoothing", &O::smoothing,
+       "For naive-bayes and hmm: how much is kept for what was not seen"},
       count({"patience", &O::patience,
              "Keep the weights with the best development score, and stop after this many "
              "iterations without a better one; 0 does neither"},
@@ -130,12 +136,18 @@ std::span<const Option> option_table() {
       count({"num_memories", &O::num_memories, "How many past steps to keep", {lbfgs}}, 1),
       {"epsilon",
        &O::epsilon,
-       "Stop when the gradient's norm relative to the weights' (lbfgs) or the mean loss is below "
-       "this",
-       {lbfgs, ap, pa, arow}},
-      count({"period", &O::period, "The iterations over which delta is measured", {lbfgs, l2sgd}},
+       "Stop when the gradient's norm relative to the weights' or, for ap, pa and arow, the mean "
+       "loss is below this",
+       {lbfgs, ap, pa, arow, gis, gd}},
+      count({"period",
+             &O::period,
+             "The iterations over which delta is measured",
+             {lbfgs, l2sgd, gis, gd}},
             0),
-      {"delta", &O::delta, "Stop when the objective falls by less than this share", {lbfgs, l2sgd}},
+      {"delta",
+       &O::delta,
+       "Stop when the objective falls by less than this share",
+       {lbfgs, l2sgd, gis, gd}},
       {.name = "linesearch",
        .field = &O::linesearch,
        .help = "Backtracking asks for the weak Wolfe conditions, the others for the strong",
@@ -193,12 +205,14 @@ void Option::set(Options& options, std::string_view text) const {
 Options Options::resolved(Algorithm chosen) const {
   Options full = *this;
   full.algorithm = chosen;
-  const bool converges = chosen == automatic || chosen == sdca || chosen == lbfgs;
-  full.max_iterations = max_iterations.value_or(converges         ? most_count
+  const bool crawls = chosen == gis || chosen == gd;
+  const bool converges = chosen == automatic || chosen == sdca || chosen == lbfgs || crawls;
+  full.max_iterations = max_iterations.value_or(crawls            ? 100'000
+                                                : converges       ? most_count
                                                 : chosen == l2sgd ? 1000
                                                                   : 100);
   full.epsilon = epsilon.value_or(converges ? 1e-5 : 0);
-  full.delta = delta.value_or(chosen == l2sgd ? 1e-6 : 1e-5);
+  full.delta = delta.value_or(crawls ? 1e-8 : chosen == l2sgd ? 1e-6 : 1e-5);
   return full;
 }
 
@@ -223,9 +237,9 @@ void Options::check() const {
     throw Error("tolerance is for sdca, and other options given are for lbfgs; keep to one");
   }
   for (const auto& [label, weight] : class_weight) {
-    if (weight >= 0 && weight <= 1e12) continue;
-    throw Error(fmt::format("the class weight of '{}' must be a number from 0 to 1e12, not {}",
-                            label, weight));
+    if (weight > 0 && weight <= 1e12) continue;
+    throw Error(fmt::format(
+        "the class weight of '{}' must be a number above 0 and up to 1e12, not {}", label, weight));
   }
 }
 

@@ -1,10 +1,15 @@
 #include "loglinear/problem.hpp"
 
 #include <atomic>
+#include <bit>
 #include <numeric>
+
+#include "loglinear/steps.hpp"
 
 namespace markova::loglinear {
 namespace {
+
+using features::LabelSets;
 
 Buffer<Id> inverse(std::span<const Id> order, std::size_t size) {
   Buffer<Id> numbers(size + 1, no_id);  // Never empty, which would mean "as they are".
@@ -18,12 +23,12 @@ class MoveIndex {
   explicit MoveIndex(const Layout& layout) : layout_(layout), rows_(layout.labels) {}
 
   std::uint32_t operator()(Move move) {
+    if (LabelSets::is_set(move.from) || LabelSets::is_set(move.to)) return no_id;
     auto& row = rows_[move.from];
     if (row.empty()) {
       row.assign(layout_.labels, no_id);
-      for (const Move& listed :
-           std::ranges::equal_range(layout_.moves, move.from, {}, &Move::from)) {
-        row[listed.to] = &listed - layout_.moves.data();
+      for (auto k = layout_.first_move[move.from]; k < layout_.first_move[move.from + 1]; ++k) {
+        row[layout_.moves[k].to] = k;
       }
     }
     return row[move.to];
@@ -57,6 +62,7 @@ Problem::Problem(std::span<const Sample> samples, const Arrangement& arrangement
     for (const Bundle& bundle : std::exchange(shard.bundles, {})) {
       bundles.push_back(bundle);
       tokens += bundle.tokens();
+      partial |= bundle.sets != nullptr;
     }
   }
 }
@@ -84,7 +90,22 @@ void Problem::fill(Shard& shard, const Sample& sample, std::size_t least_tokens)
                                &shard.true_moves[first],
                                part.weights[s]});
     }
+    if (std::any_of(&sample.labels[first], &sample.labels[first] + (last - first),
+                    LabelSets::is_set))
+      shard.bundles.back().sets = sample.sets;
   }
+}
+
+Buffer<std::uint32_t> Problem::places_of_features() const {
+  Buffer<std::uint32_t> places;
+  for (std::size_t k = 0; k < layout.moves.size(); ++k) places.push_back(k);
+  for (std::size_t byte = 0; byte * 8 < layout.dense * layout.stride; ++byte) {
+    for (unsigned bits = masks[byte]; bits != 0; bits &= bits - 1) {
+      places.push_back(layout.dense_start + 8 * byte + std::countr_zero(bits));
+    }
+  }
+  for (std::size_t k = layout.node.start; k < layout.size(); ++k) places.push_back(k);
+  return places;
 }
 
 std::vector<std::size_t> Problem::cuts(std::span<const std::uint32_t> order,
@@ -102,28 +123,43 @@ std::vector<std::size_t> Problem::cuts(std::span<const std::uint32_t> order,
 }
 
 Inference::Inference(const Problem& problem)
-    : moves(1, problem.layout.moves.size()),
-      problem_(problem),
+    : problem_(problem),
       move_weights_(problem.layout.moves.size()),
       edges_(problem.layout.labels, problem.layout.moves, 0),
-      totals_(problem.layout.moves.size()) {}
+      totals_(problem.layout.moves.size()) {
+  moves.assign(1, totals_.size(), 0);
+  truth_.moves = moves;
+}
 
 void Inference::use(Weights weights, chain::Use use) {
   weights_ = weights;
+  if (problem_.stepwise && use == chain::Use::sums) return;
   weights.copy_to(move_weights_);
+  for (std::size_t k = 0; problem_.ruled_out && k < move_weights_.size(); ++k)
+    move_weights_[k] += problem_.ruled_out[k];
   edges_.assign(move_weights_, use);
 }
 
 const chain::Lattice<float>& Inference::lattice_of(const Bundle& bundle) {
-  const auto& lattice = maker_.make(problem_.layout, bundle, weights_, edges_);
-  for (std::size_t t = 0; !problem_.margins.empty() && t < bundle.tokens(); ++t) {
-    const float margin = problem_.margins[bundle.labels[t]];
-    float* scores = maker_.node()[t];
-    const float true_score = scores[bundle.labels[t]];
-    for (std::size_t j = 0; margin != 0 && j < problem_.layout.labels; ++j) scores[j] += margin;
-    scores[bundle.labels[t]] = true_score;
+  lattice_ = &maker_.make(problem_.layout, bundle, weights_, edges_);
+  if (problem_.ruled_out) {
+    const auto barred = barred_.resize(bundle.tokens(), problem_.layout.labels);
+    score_nodes(problem_.layout, *bundle.entries, bundle.first, {problem_.ruled_out}, barred);
+    std::ranges::transform(barred.flat(), maker_.node().flat(), maker_.node().data(), std::plus{});
   }
-  return lattice;
+  for (std::size_t t = 0; !problem_.handicaps.empty() && t < bundle.tokens(); ++t) {
+    float* scores = maker_.node()[t];
+    for (const float handicap : problem_.handicaps) *scores++ -= handicap;
+  }
+  return *lattice_;
+}
+
+const chain::Lattice<float>& Inference::narrowed(const Bundle& bundle) {
+  for (std::size_t t = 0; t < bundle.tokens(); ++t) {
+    chain::keep_only<float>(bundle.sets->members(bundle.labels[t]),
+                            {maker_.node()[t], problem_.layout.labels});
+  }
+  return *lattice_;
 }
 
 double Inference::true_score(const Bundle& bundle) {
@@ -133,34 +169,61 @@ double Inference::true_score(const Bundle& bundle) {
     const std::uint32_t move = bundle.true_moves[t];
     score += double{scores[t][bundle.labels[t]]} + (move == no_id ? 0 : move_weights_[move]);
   }
-  bundle.for_each_edge_link(problem_.layout.stride, [&](auto, auto, Link link, bool is_true) {
+  bundle.for_each_edge_link([&](auto, auto, Link link, bool is_true) {
     if (is_true) score += weights_[link.weight];
   });
   return score;
 }
 
 double Inference::loss(const Bundle& bundle) {
+  if (problem_.stepwise) return expect_stepwise(bundle);
   const double log_z = chain::log_partition(lattice_of(bundle), scratch_);
-  return log_z - true_score(bundle);
+  return log_z -
+         (bundle.sets ? chain::log_partition(narrowed(bundle), scratch_) : true_score(bundle));
 }
 
 double Inference::expect(const Bundle& bundle) {
-  const auto& lattice = lattice_of(bundle);
-  chain::Marginals<float> out{node.resize(bundle.tokens(), problem_.layout.labels), totals_};
+  if (problem_.stepwise) return expect_stepwise(bundle);
+  const double log_z = marginals(bundle, lattice_of(bundle), *this);
+  return log_z - (bundle.sets ? marginals(bundle, narrowed(bundle), truth_) : true_score(bundle));
+}
+
+double Inference::expect_stepwise(const Bundle& bundle) {
+  const Layout& layout = problem_.layout;
+  const auto for_each_step = [&](const auto& visit) {
+    bundle.for_each_sequence([&](std::size_t first, std::size_t last) {
+      for (std::size_t t = first + 1; t < last; ++t) visit(t, bundle.labels[t - 1]);
+    });
+  };
+  lattice_of(bundle);
+  const Rows<float> scores = maker_.node();
+  for_each_step([&](std::size_t t, Label previous) {
+    add_moves_from(previous, layout, bundle, t, weights_, scores[t]);
+  });
+  double loss = softmax(scores, node.resize(bundle.tokens(), layout.labels));
+  for (std::size_t t = 0; t < bundle.tokens(); ++t) loss -= scores[t][bundle.labels[t]];
+
+  float* totals = moves.assign(1, layout.moves.size(), 0).data();
+  for_each_step([&](std::size_t t, Label previous) {
+    const float* chances = node[t];
+    for (std::size_t k = layout.first_move[previous]; k < layout.first_move[previous + 1]; ++k)
+      totals[k] += chances[layout.moves[k].to];
+  });
   edge_links.resize(1, bundle.edge_links());
-  if (lattice.adjust_edges) {
-    out.on_edge = [this, &bundle](std::size_t t, Rows<const float> edge) {
-      const Link* links = bundle.entries->edge_links.items.data();
-      const std::size_t begin = bundle.first_edge_link(0);
-      float* marginals = edge_links[0];
-      for (auto k = bundle.first_edge_link(t), end = bundle.first_edge_link(t + 1); k < end; ++k) {
-        marginals[k - begin] = edge.data()[links[k].slot];
-      }
-    };
-  }
+  bundle.for_each_edge_link([&](auto t, auto k, Link link, bool) {
+    const Move move = move_of(link.slot);
+    edge_links[0][k] = move.from == bundle.labels[t - 1] ? node[t][move.to] : 0;
+  });
+  return loss;
+}
+
+double Inference::marginals(const Bundle& bundle, const chain::Lattice<float>& lattice,
+                            Counts& counts) {
+  chain::Marginals<float> out{counts.node.resize(bundle.tokens(), problem_.layout.labels), totals_};
+  out.terms = {counts.edge_links.resize(1, bundle.edge_links()).data(), bundle.edge_links()};
   const double log_z = chain::marginals(lattice, out, scratch_);
-  std::copy(totals_.begin(), totals_.end(), moves[0]);
-  return log_z - true_score(bundle);
+  std::copy(totals_.begin(), totals_.end(), counts.moves[0]);
+  return log_z;
 }
 
 double Inference::decode(const Bundle& bundle) {
@@ -171,13 +234,19 @@ double Inference::decode(const Bundle& bundle) {
 }
 
 void Inference::subtract_truth(const Bundle& bundle) {
+  if (bundle.sets) {
+    for (const auto counts : {&Counts::node, &Counts::moves, &Counts::edge_links}) {
+      const Rows<float> own = (this->*counts).view();
+      std::ranges::transform(own.flat(), (truth_.*counts).view().flat(), own.data(), std::minus{});
+    }
+    return;
+  }
   for (std::size_t t = 0; t < bundle.tokens(); ++t) {
     node[t][bundle.labels[t]] -= 1;
     if (bundle.true_moves[t] != no_id) moves[0][bundle.true_moves[t]] -= 1;
   }
-  bundle.for_each_edge_link(problem_.layout.stride, [&](auto, auto k, Link, bool is_true) {
-    edge_links[0][k] -= is_true ? 1 : 0;
-  });
+  bundle.for_each_edge_link(
+      [&](auto, auto k, Link, bool is_true) { edge_links[0][k] -= is_true ? 1 : 0; });
 }
 
 Direction Inference::direction(const Bundle& bundle, std::span<const std::uint32_t> tokens,

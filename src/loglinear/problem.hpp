@@ -9,18 +9,20 @@ struct Bundle : Stretch {
   const Label* labels = nullptr;              ///< Per token.
   const std::uint32_t* true_moves = nullptr;  ///< Per token: the listed move into it, or `no_id`.
   float weight = 1;
+  /// Null unless some of `labels` are sets, which makes the truth all the paths that they allow.
+  const features::LabelSets* sets = nullptr;
 
   [[nodiscard]] std::size_t edge_links() const {
     return first_edge_link(tokens()) - first_edge_link(0);
   }
   /// Calls `visit(t, number in the bundle, link, whether the true labels have it)`.
   template <class Visit>
-  void for_each_edge_link(std::size_t stride, const Visit& visit) const {
+  void for_each_edge_link(const Visit& visit) const {
     const std::size_t begin = first_edge_link(0);
     for (std::size_t t = 1, k = begin; k < begin + edge_links(); ++t) {
       for (const std::size_t end = first_edge_link(t + 1); k < end; ++k) {
         const Link link = entries->edge_links.items[k];
-        visit(t, k - begin, link, link.slot == labels[t - 1] * stride + labels[t]);
+        visit(t, k - begin, link, link.slot == target_of({labels[t - 1], labels[t]}));
       }
     }
   }
@@ -39,11 +41,18 @@ class Problem {
   const FrequentByPower& frequent;
   std::vector<Bundle> bundles;  ///< In the order of the data.
   std::size_t tokens = 0;
-  /// Per label, or empty: added to the score of every wrong label where this one is true.
-  std::vector<float> margins;
+  /// Per label, or empty: taken off its score at every token, for the weights to make up.
+  std::vector<float> handicaps;
+  /// Whether each token is normalised by itself, given the true label before it.
+  bool stepwise = false;
+  /// Null, or -inf for the features that are ruled out and 0 for the others.
+  const float* ruled_out = nullptr;
+  bool partial = false;  ///< Whether any bundle has sets of labels.
 
   /// The number of floats in a vector of weights.
   [[nodiscard]] std::size_t padded_size() const { return (layout.size() + 15) / 16 * 16; }
+  /// The indices of the weights that are not padding, ascending.
+  [[nodiscard]] Buffer<std::uint32_t> places_of_features() const;
   /// The `parts` + 1 places that cut a list of bundles into shares of about equal work.
   [[nodiscard]] std::vector<std::size_t> cuts(std::span<const std::uint32_t> order,
                                               std::size_t parts) const;
@@ -59,8 +68,15 @@ class Problem {
   std::vector<Shard> shards_;
 };
 
+/// How often the features of a bundle occur, or are expected to.
+struct Counts {
+  Matrix<float> node;        ///< [tokens, labels]
+  Matrix<float> moves;       ///< One row: per listed move, summed over the tokens.
+  Matrix<float> edge_links;  ///< One row: per edge feature of each token.
+};
+
 /// Runs inference on bundles. It holds scratch, so each thread has its own.
-class Inference {
+class Inference : public Counts {
  public:
   explicit Inference(const Problem& problem);
 
@@ -83,20 +99,23 @@ class Inference {
   void add_edges(const Bundle& bundle, float factor, float* target, Boost boost = {}) const;
   [[nodiscard]] std::span<const std::uint32_t> all_tokens(const Bundle& bundle);
 
-  Matrix<float> node;        ///< [tokens, labels]
-  Matrix<float> moves;       ///< One row: per listed move, summed over the tokens.
-  Matrix<float> edge_links;  ///< One row: per edge feature of each token.
   Buffer<Label> path;
 
  private:
   const chain::Lattice<float>& lattice_of(const Bundle& bundle);
   [[nodiscard]] double true_score(const Bundle& bundle);
+  const chain::Lattice<float>& narrowed(const Bundle& bundle);
+  double marginals(const Bundle& bundle, const chain::Lattice<float>& lattice, Counts& counts);
+  double expect_stepwise(const Bundle& bundle);
 
   const Problem& problem_;
   Weights weights_;
   Buffer<float> move_weights_;
   chain::Edges<float> edges_;
   LatticeMaker maker_;
+  const chain::Lattice<float>* lattice_ = nullptr;
+  Counts truth_;  ///< Of a bundle with sets of labels.
+  Matrix<float> barred_;
   chain::Workspace<float> scratch_;
   Buffer<double> totals_;
   Buffer<std::uint32_t> counting_;

@@ -22,26 +22,41 @@ optim::Outcome train_dual_first(const Job& job) {
 }  // namespace
 
 optim::Outcome train(const Job& job) {
-  if (job.options.algorithm == Algorithm::lbfgs || job.options.max_iterations == 0) {
-    return train_lbfgs(job);  // With no iterations, it only evaluates the starting point.
-  }
-  if (job.options.algorithm == Algorithm::sdca) return train_dual_first(job);
-  return job.options.algorithm == Algorithm::l2sgd ? train_sgd(job) : train_on_mistakes(job);
+  using enum Algorithm;
+  // With no iterations, L-BFGS only evaluates the starting point.
+  const Algorithm algorithm = job.options.max_iterations == 0 ? lbfgs : job.options.algorithm;
+  if (algorithm == lbfgs || algorithm == gd) return train_lbfgs(job);
+  if (algorithm == sdca) return train_dual_first(job);
+  if (algorithm == gis) return train_by_scaling(job);
+  return algorithm == l2sgd ? train_sgd(job) : train_on_mistakes(job);
 }
 
 Algorithm choose_algorithm(const Problem& problem, const Options& options, bool warm) {
-  if (options.algorithm != Algorithm::automatic) return options.algorithm;
-  if (!options.suit(Algorithm::lbfgs)) return options.c2 > 0 ? Algorithm::sdca : Algorithm::lbfgs;
-  if (!options.suit(Algorithm::sdca) || options.c2 == 0) return Algorithm::lbfgs;
-  if (warm && options.max_iterations) return Algorithm::lbfgs;
-  return problem.bundles.size() < 50 ? Algorithm::lbfgs : Algorithm::sdca;
+  using enum Algorithm;
+  const Algorithm asked = options.algorithm;
+  if (problem.partial) {  // The objective is not convex, and there is no one true path.
+    if (asked == automatic && options.suit(lbfgs)) return lbfgs;
+    if (asked == lbfgs || asked == l2sgd || asked == gd) return asked;
+    throw Error("partial labels are learnt by lbfgs, l2sgd or gd; choose one, with its options");
+  }
+  if (problem.stepwise && !problem.layout.moves.empty() &&
+      (asked == ap || asked == pa || asked == arow)) {
+    throw Error(
+        "ap, pa and arow normalise nothing, so they cannot train an MEMM; choose another "
+        "algorithm, or crf");
+  }
+  if (asked != automatic) return asked;
+  if (!options.suit(lbfgs)) return options.c2 > 0 ? sdca : lbfgs;
+  if (!options.suit(sdca) || options.c2 == 0) return lbfgs;
+  if (warm && options.max_iterations) return lbfgs;
+  return problem.bundles.size() < 50 ? lbfgs : sdca;
 }
 
 std::size_t least_tokens(const Layout& layout, Algorithm algorithm) {
   if (algorithm == Algorithm::lbfgs) return 128;
   if (algorithm != Algorithm::sdca && algorithm != Algorithm::automatic) return 1;
   // A step renews every move's weight, which should cost less than the step's tokens do.
-  return 4 + 2 * layout.moves.size() / layout.labels;
+  return 4 + layout.moves.size() / layout.labels;
 }
 
 }  // namespace markova::loglinear

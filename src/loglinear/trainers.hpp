@@ -22,13 +22,16 @@ struct Job {
 /// Runs the algorithm of `job.options`, which is not `automatic`.
 optim::Outcome train(const Job& job);
 
-/// The faster of SDCA and L-BFGS for this problem.
+/// The algorithm that was asked for, if it can solve the problem; for `automatic`, the faster of
+/// SDCA and L-BFGS.
 [[nodiscard]] Algorithm choose_algorithm(const Problem& problem, const Options& options, bool warm);
 
 /// The fewest tokens that an algorithm's bundles should have.
 [[nodiscard]] std::size_t least_tokens(const Layout& layout, Algorithm algorithm);
 
+/// And gradient descent, which is the same without memories.
 optim::Outcome train_lbfgs(const Job& job);
+optim::Outcome train_by_scaling(const Job& job);
 /// Unlike the others it starts from zero. It stops with `no_progress` if it stalls.
 optim::Outcome train_sdca(const Job& job);
 optim::Outcome train_sgd(const Job& job);

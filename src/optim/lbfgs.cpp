@@ -53,7 +53,7 @@ class Lbfgs {
     const auto stopped = [&](Stop stop) { return Outcome{here_.value, iteration.number, stop}; };
     for (measure(iteration);;) {
       if (*iteration.gradient_norm <= options_.epsilon * std::max(1.0, iteration.weight_norm) ||
-          recent_gain(history) < options_.delta) {
+          recent_gain(history, options_.period) < options_.delta) {
         return stopped(Stop::converged);
       }
       if (iteration.number >= options_.max_iterations) return stopped(Stop::iteration_limit);
@@ -67,7 +67,7 @@ class Lbfgs {
       history.push_back(here_.value);
       measure(iteration);
       const double by_gain =
-          std::log(std::min(recent_gain(history), 1.0)) / std::log(options_.delta);
+          std::log(std::min(recent_gain(history, options_.period), 1.0)) / std::log(options_.delta);
       const double by_count = static_cast<double>(iteration.number) / options_.max_iterations;
       iteration.done = std::min(1.0, std::max({iteration.done, by_count, by_gain}));
       if (observe && !observe(iteration, x())) return stopped(Stop::callback);
@@ -100,13 +100,6 @@ class Lbfgs {
     iteration.active = static_cast<std::size_t>(active);
   }
 
-  [[nodiscard]] double recent_gain(const std::vector<double>& history) const {
-    if (options_.period == 0 || history.size() <= options_.period) {
-      return std::numeric_limits<double>::infinity();
-    }
-    return std::abs((history[history.size() - 1 - options_.period] - here_.value) / here_.value);
-  }
-
   /// The two-loop recursion: direction = H * descent. Returns descent . direction.
   double choose_direction() {
     const auto pass = [&](bool fresh, double factor, const Vector& add, bool scaled,
@@ -115,7 +108,8 @@ class Lbfgs {
         if (fresh) std::fill_n(direction_.data() + at, size, 0);
         return std::array{update_and_dot(size, direction_.data() + at, static_cast<float>(factor),
                                          add.data() + at, scaled ? scale_.data() + at : nullptr,
-                                         memories_.empty() ? 1 : rescale_, probe.data() + at)};
+                                         memories_.empty() && options_.memories > 0 ? 1 : rescale_,
+                                         probe.data() + at)};
       })[0];
     };
     if (memories_.empty()) return pass(true, 1, descent_, true, descent_);
@@ -138,7 +132,7 @@ class Lbfgs {
   bool advance(Iteration& iteration) {
     const double fall = choose_direction();
     Point trial;
-    if (memories_.size() >= options_.memories) {
+    if (!memories_.empty() && memories_.size() >= options_.memories) {
       trial = {std::move(memories_.front().s), std::move(memories_.front().y)};
       memories_.pop_front();
     } else {
@@ -155,7 +149,8 @@ class Lbfgs {
     });
     if (sy > 0 && yy > 0) {
       rescale_ = static_cast<float>(sy / yy);
-      memories_.push_back({std::move(trial.x), std::move(trial.gradient), sy});
+      if (options_.memories > 0)
+        memories_.push_back({std::move(trial.x), std::move(trial.gradient), sy});
     }
     return true;
   }
@@ -223,6 +218,11 @@ class Lbfgs {
 };
 
 }  // namespace
+
+double recent_gain(std::span<const double> history, std::size_t period) {
+  if (period == 0 || history.size() <= period) return std::numeric_limits<double>::infinity();
+  return std::abs((history[history.size() - 1 - period] - history.back()) / history.back());
+}
 
 Outcome minimise(const Objective& objective, std::span<float> x, const LbfgsOptions& options,
                  const Threads& threads,

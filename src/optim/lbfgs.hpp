@@ -21,13 +21,16 @@ struct Objective {
 
 struct LbfgsOptions {
   std::size_t max_iterations = 1000;
-  std::size_t memories = 6;
-  double epsilon = 1e-5;    ///< Converged when |gradient| <= epsilon * max(1, |x|),
-  std::size_t period = 10;  ///< or when this many iterations
-  double delta = 1e-5;      ///< lowered the objective by less than this share of it.
+  std::size_t memories = 6;  ///< With none, it is gradient descent with a line search.
+  double epsilon = 1e-5;     ///< Converged when |gradient| <= epsilon * max(1, |x|),
+  std::size_t period = 10;   ///< or when this many iterations
+  double delta = 1e-5;       ///< lowered the objective by less than this share of it.
   bool strong_wolfe = true;
   std::size_t max_trials = 20;  ///< Per line search.
 };
+
+/// The share by which an objective has changed in the last `period` steps; infinite before that.
+[[nodiscard]] double recent_gain(std::span<const double> history, std::size_t period);
 
 /// Limited-memory BFGS (Nocedal 1980), orthant-wise when there is an L1 term (OWL-QN: Andrew and
 /// Gao 2007). Starts from `x` and leaves the result there. `observe` sees each iterate and returns

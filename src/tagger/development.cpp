@@ -9,7 +9,11 @@ namespace {
 std::vector<loglinear::Sample> unlabelled(const features::Examples& examples, int group) {
   std::vector<loglinear::Sample> samples;
   for (const features::Part& part : examples.parts()) {
-    if (part.group == group) samples.push_back({&part, Buffer<chain::Label>(part.tokens(), 0)});
+    if (part.group != group) continue;
+    if (std::ranges::any_of(part.labels, features::LabelSets::is_set)) {
+      throw Error("the development data has partial labels; give each of its tokens one");
+    }
+    samples.push_back({&part, Buffer<chain::Label>(part.tokens(), 0)});
   }
   if (samples.empty()) throw Error("the development data has no sequences");
   return samples;
@@ -18,23 +22,21 @@ std::vector<loglinear::Sample> unlabelled(const features::Examples& examples, in
 }  // namespace
 
 Development::Development(const features::Examples& examples, int group,
-                         const loglinear::Arrangement& arrangement,
-                         const std::vector<std::string>& labels, const Threads& threads)
+                         const loglinear::Arrangement& arrangement, const Threads& threads)
     : true_labels_(examples.labels.index()),
-      labels_(labels),
+
       threads_(threads),
       samples_(unlabelled(examples, group)),
       problem_(samples_, arrangement, examples.attribute_counts(), 1, threads) {}
 
-eval::Report Development::score(const float* weights) const {
-  std::vector<Buffer<chain::Label>> paths(problem_.bundles.size());
+eval::Report Development::score(const std::shared_ptr<const Scoring>& scoring) const {
+  std::vector<std::vector<chain::Label>> paths(problem_.bundles.size());
   threads_.run(threads_.count(), [&](std::size_t k) {
-    loglinear::Inference inference(problem_);
-    inference.use({weights}, chain::Use::best_path);
+    Lattices lattices(scoring);
     const auto [first, last] = part(paths.size(), threads_.count(), k);
     for (std::size_t b = first; b < last; ++b) {
-      inference.decode(problem_.bundles[b]);
-      paths[b] = inference.path;
+      lattices.make(problem_.bundles[b]);
+      paths[b] = lattices.distribution().decode().labels;
     }
   });
 
@@ -48,7 +50,7 @@ eval::Report Development::score(const float* weights) const {
       guess.clear();
       for (const chain::Label label : *path) {
         truth.push_back(true_labels_[sample.part->labels[t++]]);
-        guess.push_back(labels_[label]);
+        guess.push_back(scoring->rules.names()[label]);
       }
       scorer.add(truth, guess);
     }

@@ -18,8 +18,9 @@ struct Strongest {
     }
     count = transitions.size() + others.size();
     for (auto* list : {&transitions, &others}) {
-      std::ranges::stable_sort(*list, std::greater{},
-                               [](const Feature& f) { return std::abs(f.weight); });
+      std::ranges::stable_sort(*list, std::greater{}, [](const Feature& f) {
+        return std::isinf(f.weight) ? 0 : std::abs(f.weight);
+      });
       list->resize(std::min(most, list->size()));
     }
   }
@@ -52,12 +53,14 @@ std::string inspect_as_text(const Model& model, std::size_t most) {
   for (const std::string& label : model.labels()) labels.push_back(shown(label));
 
   std::string text = fmt::format(
-      "A CRF of {} bytes, with {} attributes and {} weights that are not zero\n"
+      "A {} model of {} bytes, with {} attributes and {} weights that are not zero\n"
       "Labels ({}): {}\nOptions: {}\nTraining: {}\n",
-      model.bytes().size(), state.attributes.node.size() + state.attributes.edge.size(),
-      strongest.count, labels.size(), fmt::join(labels, " "),
-      one_line(description.value("options", Json::object())),
+      name_of(model.kind()), model.bytes().size(),
+      state.attributes.node.size() + state.attributes.edge.size(), strongest.count, labels.size(),
+      fmt::join(labels, " "), one_line(description.value("options", Json::object())),
       one_line(description.value("training", Json::object())));
+  if (!model.constraints().empty())
+    text += "Constraints: " + one_line(description["constraints"]) + "\n";
   if (!model.templates().empty()) text += "\nTemplates\n";
   for (std::string_view rest = model.templates(); !rest.empty();) {
     const std::size_t end = rest.find('\n');

@@ -1,4 +1,4 @@
-// A CRF's place in the model file, written and read (docs/model-file.md).
+// A tagger's place in the model file, written and read (docs/model-file.md).
 #include <fmt/core.h>
 
 #include <cmath>
@@ -9,6 +9,9 @@ namespace markova::tagger {
 namespace {
 
 using store::Json;
+
+constexpr std::array<std::string_view, kinds.size()> kind_names = {"naive-bayes", "hmm", "maxent",
+                                                                   "memm", "crf"};
 
 void add_attributes(store::Packer& packer, const std::string& kind, const text::StringIndex& index,
                     const loglinear::SparseBlock& block) {
@@ -32,30 +35,62 @@ loglinear::SparseBlock read_block(const store::Container& file, const std::strin
           file.array<loglinear::Target>(kind + ".targets")};
 }
 
-/// With values of up to 1e12, such weights keep every score finite.
+/// With values of up to 1e12, such weights keep every score finite or -inf.
 bool are_moderate(std::span<const float> weights) {
   std::size_t wild = 0;
-  for (const float weight : weights) wild += std::abs(weight) <= 1e15F ? 0 : 1;
+  for (const float weight : weights)
+    wild +=
+        (std::abs(weight) <= 1e15F) | (weight == -std::numeric_limits<float>::infinity()) ? 0 : 1;
   return wild == 0;
+}
+
+Json json_of(const chain::Constraints& constraints) {
+  Json json = {{"forbidden", Json::array()}, {"once", constraints.once}};
+  for (const auto& [from, to] : constraints.forbidden)
+    json["forbidden"].push_back(Json::array({from, to}));
+  if (constraints.scheme) json["scheme"] = name_of(*constraints.scheme);
+  return json;
+}
+
+chain::Constraints constraints_of(const Json& json) {
+  chain::Constraints constraints;
+  json.at("forbidden").get_to(constraints.forbidden);
+  json.at("once").get_to(constraints.once);
+  if (json.contains("scheme"))
+    constraints.scheme = labels::scheme_named(json["scheme"].get<std::string>());
+  return constraints;
 }
 
 }  // namespace
 
+std::string_view name_of(Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
+
+Kind kind_named(std::string_view name) {
+  const auto* found = std::ranges::find(kind_names, name);
+  if (found != kind_names.end()) return static_cast<Kind>(found - kind_names.begin());
+  throw Error(
+      fmt::format("the model must be naive-bayes, hmm, maxent, memm or crf, not '{}'", name));
+}
+
 Model make_model(const Contents& contents) {
-  const loglinear::Layout& layout = contents.arrangement.layout;
-  if (!are_moderate(contents.arrangement.weights)) {
+  const loglinear::Layout& layout = contents.layout;
+  if (!are_moderate(contents.weights)) {
     throw Error("a weight has grown beyond 1e15; scale the attributes' values nearer to 1");
   }
   store::Packer packer;
   packer.add("moves", layout.moves);
-  packer.add("weights", contents.arrangement.weights);
+  packer.add("weights", contents.weights);
+  packer.add("offsets", contents.offsets);
   add_attributes(packer, "node", contents.attributes.node, layout.node);
   add_attributes(packer, "edge", contents.attributes.edge, layout.edge);
   const Input& input = contents.input;
   Json description = {
-      {"kind", "crf"},
+      {"kind", name_of(contents.kind)},
       {"labels", contents.labels},
+      {"constraints", json_of(contents.constraints)},
       {"templates", contents.templates.text()},
+      {"word_lists", contents.templates.lists().texts},
+      {"closed_vocabulary", contents.closed_vocabulary},
       {"input",
        {{"format", corpus::format_names()[static_cast<std::size_t>(input.format)]},
         {"columns", input.columns},
@@ -70,14 +105,22 @@ Model::State::State(store::Bytes bytes, std::string origin)
     : file(std::move(bytes), std::move(origin)) {
   try {
     const Json& description = file.description();
-    if (const std::string kind = description.at("kind"); kind != "crf") {
+    const std::string name = description.at("kind");
+    if (std::ranges::count(kind_names, name) == 0) {
       throw InputError({.file = file.origin(),
-                        .cause = fmt::format("this markova knows no model of the kind {:?}", kind),
+                        .cause = fmt::format("this markova knows no model of the kind {:?}", name),
                         .remedy = "upgrade markova"});
     }
+    kind = kind_named(name);
     description.at("labels").get_to(labels);
+    constraints = constraints_of(description.at("constraints"));
+    description.at("closed_vocabulary").get_to(closed_vocabulary);
+    options = description.at("options");
+    training = description.at("training");
     if (const std::string text = description.at("templates"); !text.empty()) {
-      templates = {text, "the templates in " + file.origin()};
+      templates = {text,
+                   "the templates in " + file.origin(),
+                   {description.at("word_lists").get<std::map<std::string, std::string>>()}};
     }
     const Json& shape = description.at("input");
     input = {corpus::format_named(shape.at("format").get<std::string>()), shape.at("columns"),
@@ -97,8 +140,9 @@ Model::State::State(store::Bytes bytes, std::string origin)
   file.require(layout.is_sound(), "features");
   weights = file.array<float>("weights");
   file.require(weights.size() >= layout.size() && are_moderate(weights), "weights");
-  edges.emplace(labels.size(), layout.moves, 0);
-  edges->assign(weights.first(layout.moves.size()));
+  offsets = file.array<float>("offsets");
+  file.require(offsets.size() == (is_generative(kind) ? attributes.node.size() : 0), "offsets");
+  scoring = under(constraints);
 }
 
 Model::Model(store::Bytes bytes, std::string origin)
@@ -106,8 +150,21 @@ Model::Model(store::Bytes bytes, std::string origin)
 
 std::string_view Model::bytes() const { return state_->file.bytes().view; }
 const std::vector<std::string>& Model::labels() const { return state_->labels; }
+Kind Model::kind() const { return state_->kind; }
+const chain::Constraints& Model::constraints() const { return state_->constraints; }
+std::size_t Model::columns() const { return state_->input.columns; }
 const std::string& Model::templates() const { return state_->templates.text(); }
 std::string Model::description() const { return state_->file.description().dump(); }
+
+Model Model::as_crf() const {
+  if (kind() == Kind::memm)
+    throw Error("an MEMM normalises each step, so no CRF has its weights; train a CRF");
+  Contents contents = *state_;
+  contents.kind = Kind::crf;
+  contents.offsets = {};
+  contents.closed_vocabulary = false;
+  return make_model(contents);
+}
 
 corpus::ReadOptions Model::read_options() const {
   corpus::ReadOptions options{.usual_format = state_->input.format};

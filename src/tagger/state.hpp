@@ -4,6 +4,7 @@
 #include "loglinear/layout.hpp"
 #include "markova/tagger/model.hpp"
 #include "store/container.hpp"
+#include "tagger/scoring.hpp"
 
 namespace markova::tagger {
 
@@ -16,28 +17,32 @@ struct Input {
   std::vector<std::string> fields;  ///< Of CoNLL-U.
 };
 
-/// Views of a model file's bytes, and the little that is derived from them.
-struct Model::State {
-  State(store::Bytes bytes, std::string origin);
-
-  store::Container file;
+/// What a model is made of. The arrays are borrowed.
+struct Contents {
+  Kind kind = Kind::crf;
   std::vector<std::string> labels;
+  chain::Constraints constraints;
   features::Templates templates;
   Input input;
-  NodeAndEdge<text::StringIndex> attributes;
+  store::Json options, training;
   loglinear::Layout layout;
   std::span<const float> weights;
-  std::optional<chain::Edges<float>> edges;
+  NodeAndEdge<text::StringIndex> attributes;  ///< In the layout's order.
+  /// Of a generative model, per attribute: what it adds to log P(tokens) whatever the label.
+  std::span<const float> offsets;
+  bool closed_vocabulary = false;  ///< Whether a word that was not seen has no probability.
 };
 
-/// What a model is made from.
-struct Contents {
-  const std::vector<std::string>& labels;
-  const features::Templates& templates;
-  const Input& input;
-  store::Json options, training;
-  const loglinear::Arrangement& arrangement;
-  NodeAndEdge<text::StringIndex> attributes;  ///< In the arrangement's order.
+/// Views of a model file's bytes, and the little that is derived from them.
+struct Model::State : Contents {
+  State(store::Bytes bytes, std::string origin);
+
+  [[nodiscard]] std::shared_ptr<const Scoring> under(const chain::Constraints& all) const {
+    return std::make_shared<Scoring>(kind, layout, weights.data(), labels, all);
+  }
+
+  store::Container file;
+  std::shared_ptr<const Scoring> scoring;  ///< Under the model's own constraints.
 };
 
 [[nodiscard]] Model make_model(const Contents& contents);

@@ -6,8 +6,9 @@
 #include "loglinear/likelihood.hpp"
 #include "loglinear/trainers.hpp"
 #include "optim/vectors.hpp"
+#include "tagger/counting.hpp"
 #include "tagger/development.hpp"
-#include "tagger/training_data.hpp"
+#include "tagger/selection.hpp"
 
 namespace markova::tagger {
 namespace {
@@ -15,10 +16,13 @@ namespace {
 using namespace loglinear;
 using store::Json;
 
-Json json_of(const Options& options) {
+Json json_of(const Options& options, Kind kind) {
+  if (is_generative(kind)) return {{"smoothing", options.smoothing}};
   Json json = {{"algorithm", name_of(options.algorithm)}};
   for (const Option& option : option_table()) {
-    if (!option.belongs_to(options.algorithm) || option.name == "threads") continue;
+    if (!option.belongs_to(options.algorithm) || option.name == "threads" ||
+        option.name == "smoothing")
+      continue;
     std::visit(
         [&]<class T>(const T& value) {
           if constexpr (!std::is_same_v<T, std::monostate>) json[std::string(option.name)] = value;
@@ -31,32 +35,110 @@ Json json_of(const Options& options) {
 
 Json json_of(const Progress& progress, const optim::Outcome& outcome) {
   Json json = {
-      {"algorithm", name_of(progress.algorithm)},
-      {"objective", outcome.objective},
-      {"iterations", outcome.iterations},
-      {"converged", outcome.stop == optim::Stop::converged},
-      {"stop", describe(outcome.stop)},
-      {"features", progress.features},
-      {"labels", progress.labels},
-      {"sequences", progress.sequences},
+      {"algorithm", progress.algorithm},  {"objective", outcome.objective},
+      {"iterations", outcome.iterations}, {"converged", outcome.stop == optim::Stop::converged},
+      {"stop", describe(outcome.stop)},   {"features", progress.features},
+      {"labels", progress.labels},        {"sequences", progress.sequences},
       {"tokens", progress.tokens},
   };
   if (progress.development) json["development"] = progress.development->headline();
   return json;
 }
 
-class Training {
+/// What the two ways of training share.
+class Run {
+ protected:
+  Run(const Trainer::State& data, const Options& options, std::optional<int> holdout)
+      : data_(data),
+        options_(options),
+        threads_(options.threads),
+        selection_(data, holdout),
+        constraints_(data.constraints),
+        progress_{selection_.sequences, selection_.tokens, selection_.labels.size()} {
+    if (data.task != Task::none && !constraints_.scheme) constraints_.scheme = selection_.scheme();
+    const chain::Rules checked(selection_.labels, constraints_);
+  }
+
+  [[nodiscard]] eval::Report score(const Development& development, const Layout& layout,
+                                   const float* weights) const {
+    return development.score(
+        std::make_shared<Scoring>(data_.kind, layout, weights, selection_.labels, constraints_));
+  }
+
+  /// `order` has the data's number for each attribute of the arrangement.
+  [[nodiscard]] Trained finish(const Arrangement& arrangement, const NodeAndEdge<Buffer<Id>>& order,
+                               const optim::Outcome& outcome,
+                               std::span<const float> offsets = {}) const {
+    const auto node = data_.examples.attributes.node.select(order.node);
+    const auto edge = data_.examples.attributes.edge.select(order.edge);
+    const bool closed = data_.kind == Kind::hmm && options_.smoothing == 0;
+    return {make_model({data_.kind,
+                        selection_.labels,
+                        constraints_,
+                        *data_.templates,
+                        *data_.input,
+                        json_of(options_, data_.kind),
+                        json_of(progress_, outcome),
+                        arrangement.layout,
+                        arrangement.weights,
+                        {node.index(), edge.index()},
+                        offsets,
+                        closed}),
+            progress_, outcome};
+  }
+
+  const Trainer::State& data_;
+  Options options_;
+  Threads threads_;
+  Selection selection_;
+  chain::Constraints constraints_;
+  Progress progress_;
+};
+
+class Counting : Run {
  public:
-  Training(const Trainer::State& data, const Options& options, std::optional<int> holdout)
-      : data_(data), options_(options), threads_(options.threads) {
-    choose_samples(holdout);
+  Counting(const Trainer::State& data, const Options& options, std::optional<int> holdout)
+      : Run(data, options, holdout), holdout_(holdout) {}
+
+  Trained run(const std::function<bool(const Progress&)>& observe) {
+    const Counted counted = estimate_by_counting(
+        data_.kind, data_.input->columns > 0, selection_.samples, selection_.labels.size(),
+        data_.examples.attributes.node.index(), options_.smoothing, threads_);
+    progress_.algorithm = "counting";
+    progress_.features = counted.features.size();
+    if (observe) observe(progress_);
+    const Arrangement arrangement(counted.features);
+    if (holdout_) {
+      progress_.development = score({data_.examples, *holdout_, arrangement, threads_},
+                                    arrangement.layout, arrangement.weights.data());
+    }
+    Buffer<float> offsets;
+    offsets.reserve(arrangement.order.node.size());
+    for (const Id id : arrangement.order.node) offsets.push_back(counted.offsets[id]);
+    return finish(arrangement, arrangement.order, {.objective = counted.loss}, offsets);
+  }
+
+ private:
+  std::optional<int> holdout_;
+};
+
+class Optimising : Run {
+ public:
+  Optimising(const Trainer::State& data, const Options& options, std::optional<int> holdout)
+      : Run(data, options, holdout) {
     arrange_features();
-    problem_.emplace(samples_, *arrangement_, data.examples.attribute_counts(),
+    problem_.emplace(selection_.samples, *arrangement_, data.examples.attribute_counts(),
                      least_tokens(arrangement_->layout, options.algorithm), threads_);
+    if (data.kind == Kind::memm && problem_->partial) {
+      throw Error(
+          "an MEMM needs the one true label before each token; choose crf for partial labels");
+    }
+    problem_->stepwise = data.kind != Kind::crf && !problem_->partial;
     weigh_classes();
+    keep_ruled_out();
     options_ = options.resolved(choose_algorithm(*problem_, options, data.earlier.has_value()));
-    progress_.algorithm = options_.algorithm;
-    if (holdout) development_.emplace(data.examples, *holdout, *arrangement_, labels_, threads_);
+    progress_.algorithm = name_of(options_.algorithm);
+    if (holdout) development_.emplace(data.examples, *holdout, *arrangement_, threads_);
   }
 
   Trained run(const std::function<bool(const Progress&)>& observe) {
@@ -66,7 +148,7 @@ class Training {
     if (!wanted) options.max_iterations = 0;
     const auto watch = [&](const optim::Iteration& iteration, Weights now) {
       progress_.iteration = iteration;
-      if (development_) score(now);
+      if (development_) track(now);
       return (!observe || observe(progress_)) && !out_of_patience();
     };
     optim::Outcome outcome = train({*problem_, options, threads_, weights, watch});
@@ -82,48 +164,32 @@ class Training {
     }
     problem_.reset();
     add_kept(weights);
-    if (development_) progress_.development = development_->score(weights.data());
-    return {finish(outcome), progress_, outcome};
+    if (development_)
+      progress_.development = score(*development_, arrangement_->layout, weights.data());
+
+    const Arrangement saved(features_of(arrangement_->layout, weights));  // Without the zeros.
+    NodeAndEdge<Buffer<Id>> order = saved.order;
+    for (Id& id : order.node) id = arrangement_->order.node[id];
+    for (Id& id : order.edge) id = arrangement_->order.edge[id];
+    return finish(saved, order, outcome);
   }
 
  private:
-  /// The model's labels are those of the earlier model and of the data that is trained on.
-  void choose_samples(std::optional<int> holdout) {
-    const text::StringIndex names = data_.examples.labels.index();
-    std::vector<char> present(names.size());
-    if (data_.earlier) std::fill_n(present.begin(), data_.earlier->labels, 1);
-    for (const Part& part : data_.examples.parts()) {
-      if (part.group == holdout) continue;
-      samples_.push_back({&part, part.labels});
-      for (const Label label : part.labels) present[label] = 1;
-      progress_.sequences += part.sequences();
-      progress_.tokens += part.tokens();
-    }
-    if (samples_.empty()) {
-      throw Error("there are no sequences to train on; give some with tokens and a weight above 0");
-    }
-    std::vector<Label> numbers(names.size());
-    for (Id id = 0; id < names.size(); ++id) {
-      numbers[id] = labels_.size();
-      if (present[id]) labels_.emplace_back(names[id]);
-    }
-    for (Sample& sample : samples_) {
-      for (Label& label : sample.labels) label = numbers[label];
-    }
-    progress_.labels = labels_.size();
-  }
-
   void arrange_features() {
+    // Beside a token whose label is unknown, any move may be the true one.
+    const bool partial = !selection_.sets.sets.empty();
     const FeatureChoice choice{
-        .labels = labels_.size(),
+        .labels = selection_.labels.size(),
         .attributes = data_.examples.attribute_counts(),
-        .transitions = data_.templates->transitions(),
+        .transitions = has_transitions(data_.kind) && data_.templates->transitions(),
+        .edges = has_transitions(data_.kind),
         .min_count = options_.min_count,
-        .all_states = options_.all_possible_states,
-        .all_transitions = options_.all_possible_transitions,
+        .all_states_from =
+            static_cast<std::size_t>(options_.all_possible_states ? 1 : options_.all_states_from),
+        .all_transitions = options_.all_possible_transitions || partial,
         .earlier = data_.earlier ? &*data_.earlier : nullptr,
     };
-    Features features = collect_features(samples_, choice, threads_);
+    Features features = collect_features(selection_.samples, choice, threads_);
     progress_.features = features.size();
     if (features.size() == 0) {
       throw Error("the data gives no features; add attributes or templates, or lower min_count");
@@ -140,7 +206,23 @@ class Training {
       }
     }
     arrangement_.emplace(features);
+    for (std::size_t i = 0; i < kept_.size(); ++i) {
+      if (std::isinf(kept_[i])) arrangement_->weights[i] = 0;
+    }
     optim::blend(kept_.size(), kept_.data(), 1, -1, arrangement_->weights.data());
+  }
+
+  /// What the earlier model has ruled out stays so.
+  void keep_ruled_out() {
+    if (std::ranges::none_of(kept_, [](float weight) { return std::isinf(weight); })) return;
+    for (const float weight : kept_) ruled_out_.push_back(std::isinf(weight) ? weight : 0);
+    problem_->ruled_out = ruled_out_.data();
+    if (!std::isfinite(
+            Likelihood(*problem_, threads_).objective({arrangement_->weights.data()}, options_))) {
+      throw Error(
+          "the model to go on from rules out some of the true labels; count it with smoothing "
+          "above 0");
+    }
   }
 
   void add_kept(Buffer<float>& weights) const {
@@ -148,22 +230,23 @@ class Training {
   }
 
   void weigh_classes() {
+    const std::vector<std::string>& labels = selection_.labels;
     for (const auto& [name, weight] : options_.class_weight) {
-      const auto label = std::ranges::find(labels_, name);
-      if (label == labels_.end()) {
+      const auto label = std::ranges::find(labels, name);
+      if (label == labels.end()) {
         throw Error(fmt::format(
             "there is a class weight for '{}', which is no label of the training data", name));
       }
-      problem_->margins.resize(labels_.size());
-      problem_->margins[label - labels_.begin()] = static_cast<float>(std::log(weight));
+      problem_->handicaps.resize(labels.size());
+      problem_->handicaps[label - labels.begin()] = static_cast<float>(std::log(weight));
     }
   }
 
-  void score(Weights now) {
+  void track(Weights now) {
     scored_.resize(arrangement_->weights.size());
     now.copy_to(scored_);
     add_kept(scored_);
-    progress_.development = development_->score(scored_.data());
+    progress_.development = score(*development_, arrangement_->layout, scored_.data());
     if (options_.patience == 0 || progress_.development->headline() <= best_.score) return;
     best_.score = progress_.development->headline();
     best_.iteration = progress_.iteration;
@@ -177,36 +260,12 @@ class Training {
                                   options_.patience);
   }
 
-  /// Lays the weights out afresh, without those that are zero.
-  Model finish(const optim::Outcome& outcome) {
-    const Arrangement saved(features_of(arrangement_->layout, arrangement_->weights));
-    const auto names = [](const text::StringTable& all, const Buffer<Id>& trained, Buffer<Id> ids) {
-      for (Id& id : ids) id = trained[id];
-      return all.select(ids);
-    };
-    const auto& all = data_.examples.attributes;
-    const auto node = names(all.node, arrangement_->order.node, saved.order.node);
-    const auto edge = names(all.edge, arrangement_->order.edge, saved.order.edge);
-    return make_model({labels_,
-                       *data_.templates,
-                       *data_.input,
-                       json_of(options_),
-                       json_of(progress_, outcome),
-                       saved,
-                       {node.index(), edge.index()}});
-  }
-
-  const Trainer::State& data_;
-  Options options_;
-  Threads threads_;
-  std::vector<Sample> samples_;
-  std::vector<std::string> labels_;
   std::optional<Arrangement> arrangement_;
   Buffer<float> kept_;  ///< Earlier weights that stay out of training; empty for none.
+  Buffer<float> ruled_out_;
   std::optional<Problem> problem_;
   std::optional<Development> development_;
   Buffer<float> scored_;
-  Progress progress_;
   struct {
     double score = -1;
     optim::Iteration iteration;
@@ -222,7 +281,8 @@ Trained Trainer::train(const Options& options, std::optional<int> holdout,
                        const std::function<bool(const Progress&)>& observe) const {
   options.check();
   if (options.patience > 0 && !holdout) throw Error("patience needs development data to score");
-  return Training(*state_, options, holdout).run(observe);
+  if (is_generative(state_->kind)) return Counting(*state_, options, holdout).run(observe);
+  return Optimising(*state_, options, holdout).run(observe);
 }
 
 }  // namespace markova::tagger

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "tagger/counting.hpp"
+
 namespace markova::tagger {
 namespace {
 
@@ -9,15 +11,38 @@ void copy_strings(const text::StringIndex& from, text::StringTable& to) {
   for (text::Id id = 0; id < from.size(); ++id) to.intern(from[id]);
 }
 
+Kind kind_after(Kind earlier, std::optional<Kind> asked) {
+  const Kind kind = asked.value_or(is_generative(earlier) ? Kind::crf : earlier);
+  if (is_generative(kind)) {
+    throw Error(fmt::format(
+        "{} is counted afresh and cannot go on from a model; give it all the data", name_of(kind)));
+  }
+  if (has_transitions(earlier) &&
+      (kind == Kind::maxent || (kind == Kind::memm) != (earlier == Kind::memm))) {
+    throw Error(fmt::format("{} cannot go on from the weights of {}; train it afresh",
+                            name_of(kind), name_of(earlier)));
+  }
+  return kind;
+}
+
 }  // namespace
 
 Trainer::Trainer() : Trainer(Setup{}) {}
 
 Trainer::Trainer(const Setup& setup) : state_(std::make_unique<State>()) {
-  if (setup.templates) state_->templates.emplace(*setup.templates, setup.templates_name);
+  if (setup.templates && setup.task != Task::none)
+    throw Error("a task brings its own templates; give one or the other");
+  state_->kind = setup.kind.value_or(Kind::crf);
+  state_->task = setup.task;
+  state_->constraints = setup.constraints;
+  if (setup.templates) {
+    state_->templates = {*setup.templates, setup.templates_name, {setup.word_lists, setup.folder}};
+  }
   if (!setup.init) return;
   const Model::State& init = setup.init->state();
   if (!setup.templates) state_->templates = init.templates;
+  state_->kind = kind_after(init.kind, setup.kind);
+  state_->constraints = init.constraints.with(setup.constraints);
   features::Examples& examples = state_->examples;
   for (const std::string& label : init.labels) examples.labels.intern(label);
   copy_strings(init.attributes.node, examples.attributes.node);
@@ -45,14 +70,22 @@ void Trainer::State::admit(const corpus::Batch& batch) {
         "give all data the same columns");
   }
   if (input) return;
-  if (!templates) {
-    templates =
-        batch.columns > 0 ? features::Templates::standard(batch.columns) : features::Templates();
+  if (task != Task::none && batch.columns == 0) {
+    throw batch.error_at(0, "a task reads tokens, and the data has ready-made attributes",
+                         "give tokens, or no task");
   }
+  if (!templates && batch.columns > 0)
+    templates = {templates_for(task, batch.columns), "the task's templates"};
+  if (!templates) templates.emplace();
   templates->check_columns(batch.columns);
-  if (batch.columns > 0 && templates->text().empty()) {
+  if (batch.columns > 0 && earlier && templates->columns() == 0) {
     throw batch.error_at(0, "the model to go on from has no templates to read columns with",
                          "give templates, or ready-made attributes");
+  }
+  if (is_generative(kind)) {
+    templates =
+        features::Templates(generative_templates(kind, batch.columns > 0, templates->text()),
+                            "the templates", templates->lists());
   }
   extractor.emplace(*templates);
   input = {batch.columns > 0 ? corpus::Format::columns : corpus::Format::crfsuite, batch.columns};

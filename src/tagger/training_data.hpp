@@ -11,6 +11,9 @@ struct Trainer::State {
   /// Takes the shape of the data from its first batch, and holds the later ones to it.
   void admit(const corpus::Batch& batch);
 
+  Kind kind = Kind::crf;
+  Task task = Task::none;
+  chain::Constraints constraints;
   std::optional<features::Templates> templates;
   std::optional<Input> input;
   features::Examples examples;

@@ -53,6 +53,9 @@ struct Piece {
   [[nodiscard]] Fingerprint before(Fingerprint rest) const {
     return detail::multiply_add(fingerprint, power, rest);
   }
+  [[nodiscard]] Piece then(Piece next) const {
+    return {before(next.fingerprint), detail::multiply_add(0, power, next.power)};
+  }
 };
 
 /// `readable` is how many bytes may be read from the start of `text`. With 8 to spare, a short
@@ -76,8 +79,7 @@ inline Piece piece_of(std::string_view text, std::size_t readable = 0) {
   };
   Piece whole = word_at(0, text.size() < 8 ? text.size() : 8);
   for (std::size_t at = 8; at < text.size(); at += 8) {
-    const Piece next = word_at(at, text.size() - at < 8 ? text.size() - at : 8);
-    whole = {whole.before(next.fingerprint), detail::multiply_add(0, whole.power, next.power)};
+    whole = whole.then(word_at(at, text.size() - at < 8 ? text.size() - at : 8));
   }
   return whole;
 }

@@ -15,7 +15,7 @@ constexpr double inf = std::numeric_limits<double>::infinity();
 using Table = std::vector<std::vector<double>>;
 using Path = std::vector<Label>;
 
-enum class Kind { shared, per_position, sparse, sparse_forbidden };
+enum class Kind { shared, per_position, sparse, sparse_forbidden, terms };
 
 struct Shape {
   Kind kind;
@@ -31,7 +31,9 @@ struct Problem {
   std::vector<Table> edge;  // [t][from][to]
   std::vector<double> start, end;
   std::vector<Move> moves;
-  std::vector<std::uint32_t> breaks;
+  std::vector<std::uint32_t> breaks, first_term{0};
+  std::vector<Move> term_moves;
+  std::vector<double> term_scores;
   double rest;
 
   Problem(const Shape& shape, unsigned seed)
@@ -62,6 +64,15 @@ struct Problem {
     for (std::size_t t = 0; t < shape.length; ++t) {
       edge.push_back(shape.kind == Kind::per_position ? table(shape.labels, shape.edge_spread)
                                                       : shared);
+      for (std::size_t k = 0; shape.kind == Kind::terms && k < 5; ++k) {
+        const Move move{static_cast<Label>(random() % 2 % shape.labels),
+                        static_cast<Label>(random() % shape.labels)};
+        term_moves.push_back(move);
+        const double score = draw(shape.edge_spread);
+        term_scores.push_back(score == -inf ? 0 : score);
+        edge[t][move.from][move.to] += term_scores.back();
+      }
+      first_term.push_back(term_moves.size());
     }
     start = end = std::vector<double>(shape.labels, 0);
     if (shape.with_ends) {
@@ -164,6 +175,8 @@ void check(const Shape& shape, const Problem& problem, const Enumeration& truth)
       for (std::size_t i = 0; i < shape.labels; ++i) std::ranges::copy(problem.edge[t][i], edge[i]);
     };
   }
+  const std::vector<Real> term_scores(problem.term_scores.begin(), problem.term_scores.end());
+  lattice.terms = {problem.first_term, problem.term_moves, term_scores};
   validate(lattice);
 
   Path path(shape.length);
@@ -205,7 +218,8 @@ void check_against_enumeration(Shape shape) {
                                                          {2, 9},  {3, 6}, {4, 5},  {5, 4},
                                                          {8, 4},  {9, 3}, {35, 3}, {70, 2}};
   unsigned seed = 0;
-  for (const Kind kind : {Kind::shared, Kind::per_position, Kind::sparse, Kind::sparse_forbidden}) {
+  for (const Kind kind :
+       {Kind::shared, Kind::per_position, Kind::terms, Kind::sparse, Kind::sparse_forbidden}) {
     for (const auto& [labels, length] : sizes) {
       ++seed;
       shape.kind = kind;

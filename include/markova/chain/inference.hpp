@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -11,6 +12,15 @@
 #include "markova/chain/edges.hpp"
 
 namespace markova::chain {
+
+/// Scores that are added to a few edges at each position. A move may come more than once.
+template <std::floating_point Real>
+struct EdgeTerms {
+  std::span<const std::uint32_t>
+      first;  ///< Per position that they lead into, and one past the last.
+  std::span<const Move> moves;
+  std::span<const Real> scores;  ///< Finite.
+};
 
 /// Borrowed scores for T positions and L labels, as natural logarithms. A path scores the sum of
 /// its nodes and edges. -inf forbids a label or a move; NaN and +inf are invalid (see `validate`).
@@ -28,6 +38,11 @@ struct Lattice {
   /// Optional: the positions, ascending and within (0, T), at which another sequence begins.
   /// No edge leads into them. Short sequences so share the fixed costs of a call.
   std::span<const std::uint32_t> breaks;
+
+  /// Optional, and much faster than `adjust_edges`, which comes after them.
+  EdgeTerms<Real> terms;
+
+  [[nodiscard]] bool edges_vary() const { return adjust_edges || !terms.moves.empty(); }
 };
 
 /// Where `marginals` puts its results. Only `node` is required.
@@ -37,15 +52,22 @@ struct Marginals {
   std::span<double> totals;  ///< For each listed move, its probability summed over positions.
   /// Receives P(y_t-1 = from, y_t = to) for each t that an edge leads into, in no set order.
   std::function<void(std::size_t t, Rows<const Real> edge)> on_edge;
+  std::span<Real> terms;  ///< For each of the lattice's terms, the probability of its move there.
 };
+
+enum class Way { scaled, widened, logarithms };
 
 /// Scratch for one thread. Calls allocate only when it has to grow.
 template <std::floating_point Real>
 struct Workspace {
   Matrix<Real> forward, potentials, rows, edge, transposed, products;
-  Matrix<double> log_forward;
-  Buffer<Real> scales;
+  Matrix<double> log_forward, state_marginals;
+  Matrix<Real> patched, factors;
+  Buffer<Real> scales, unpatched;
   Buffer<Label> survivors;
+  Way way = Way::scaled;  ///< Of the last sums, which says where their forward values are.
+  std::unique_ptr<Workspace<double>> wide;
+  Matrix<double> wide_node, wide_marginals;
   std::size_t redone = 0;  ///< How many calls had to be answered in log space.
 };
 

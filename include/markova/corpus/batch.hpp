@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,12 @@ struct Cell {
   bool operator==(const Cell&) const = default;
 };
 
+/// How a label's text can stand for a set of labels.
+struct PartialLabels {
+  char separator = '|';
+  std::string_view unknown = "?";
+};
+
 /// Some whole sequences as a flat table of UTF-8 text: the one form in which data enters markova.
 /// A token's first `columns` cells are read by templates; any others are ready-made attributes.
 struct Batch {
@@ -29,6 +36,8 @@ struct Batch {
   std::vector<Cell> labels;                   ///< Per token; empty if unlabelled.
   std::vector<std::uint32_t> first_token{0};  ///< Per sequence, and one past the last.
   std::vector<float> weights;                 ///< Per sequence; finite and not negative.
+
+  std::optional<PartialLabels> partial;  ///< Unset, every label is taken as it stands.
 
   std::string file;                  ///< For messages; empty for data from memory.
   std::vector<std::size_t> lines;    ///< Per token, from 1; empty for data from memory.
@@ -44,6 +53,14 @@ struct Batch {
     return view(cells[first_cell[token] + index]);
   }
 
+  [[nodiscard]] bool has_one_label(std::size_t token) const {
+    const std::string_view label = view(labels[token]);
+    return !partial ||
+           (label != partial->unknown && label.find(partial->separator) == std::string_view::npos);
+  }
+  /// The labels that a token may have; none stands for any.
+  [[nodiscard]] std::vector<std::string_view> labels_of(std::size_t token) const;
+
   /// Building by hand: add a token's cells and label, end the token, and at last end the sequence.
   /// The text is copied. A value that is not finite or a negative weight is an InputError.
   void add_cell(std::string_view cell, double value = 1);
@@ -55,7 +72,7 @@ struct Batch {
   [[nodiscard]] Cell store(std::string_view piece);
   void add_stored_cell(Cell cell, double value);
 
-  /// Empties the batch but keeps its memory, `columns` and `file`.
+  /// Empties the batch but keeps its memory, `columns`, `partial` and `file`.
   void clear();
 
   /// An error placed at `token` (which may be the one being built): by file and line, or else as

@@ -25,6 +25,8 @@ struct ReadOptions {
   /// Whether the last column of a column file is split off as the label. The other formats fill
   /// `Batch::labels` whenever the file has them, and insist on them only if this is set.
   bool labelled = true;
+  /// Whether the label ? stands for any label, and A|B for either.
+  bool partial = false;
   /// The CoNLL-U fields to read, by name; the last is the label.
   std::vector<std::string> fields = {"form", "upos"};
 };

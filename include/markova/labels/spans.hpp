@@ -15,6 +15,15 @@ enum class Scheme { iob2, bioes, ioe2, iob1, ioe1 };
 inline constexpr std::size_t scheme_count = 5;
 
 [[nodiscard]] std::string_view name_of(Scheme scheme);
+/// Takes those names in any case, and BIO, IOBES, BILOU and BMES.
+[[nodiscard]] Scheme scheme_named(std::string_view name);
+
+/// Whether a set of tags has the letters that the scheme needs, and no others.
+[[nodiscard]] bool fits(Scheme scheme, std::span<const Tag> tags);
+/// Whether neighbouring tags are in one span.
+[[nodiscard]] bool joined(const Tag& left, const Tag& right);
+/// Whether `right` may follow `left`. A sequence's start and end count as O.
+[[nodiscard]] bool allows(Scheme scheme, const Tag& left, const Tag& right);
 
 /// The tokens [begin, end) of a sequence.
 struct Span {

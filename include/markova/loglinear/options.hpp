@@ -12,7 +12,7 @@
 
 namespace markova::loglinear {
 
-enum class Algorithm { automatic, sdca, lbfgs, l2sgd, ap, pa, arow };
+enum class Algorithm { automatic, sdca, lbfgs, l2sgd, ap, pa, arow, gis, gd };
 
 [[nodiscard]] std::string_view name_of(Algorithm algorithm);
 /// Takes CRFsuite's long names too, in any case.
@@ -27,12 +27,14 @@ struct Options {
   std::optional<std::int64_t> max_iterations;
   double min_count = 0;
   bool all_possible_states = false;
+  std::int64_t all_states_from = 0;
   bool all_possible_transitions = false;
+  double smoothing = 1;
   std::int64_t patience = 0;
   std::int64_t seed = 0;
   std::int64_t threads = 0;
 
-  double tolerance = 1e-4;
+  double tolerance = 3e-5;
 
   std::int64_t num_memories = 6;
   std::optional<double> epsilon;

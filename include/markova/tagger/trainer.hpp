@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "markova/loglinear/options.hpp"
 #include "markova/optim/progress.hpp"
 #include "markova/tagger/model.hpp"
+#include "markova/tagger/presets.hpp"
 
 namespace markova::tagger {
 
@@ -21,9 +23,12 @@ struct Progress {
   std::size_t tokens = 0;
   std::size_t labels = 0;
   std::size_t features = 0;
-  Algorithm algorithm = Algorithm::automatic;  ///< The one that runs.
-  optim::Iteration iteration;                  ///< Number 0 before the first.
-  std::optional<eval::Report> development;     ///< Of this iteration's weights.
+  std::string_view algorithm;               ///< The name of the one that runs, or "counting".
+  optim::Iteration iteration;               ///< Number 0 before the first.
+  std::optional<eval::Report> development;  ///< Of this iteration's weights.
+
+  /// For people: what is about to be trained or, after an iteration, a bar with its figures.
+  [[nodiscard]] std::string line(double seconds) const;
 };
 
 struct Trained {
@@ -31,19 +36,28 @@ struct Trained {
   Progress progress;  ///< `development` is the model's.
   optim::Outcome outcome;
 
+  /// For people: why training stopped, and where.
+  [[nodiscard]] std::string line(double seconds) const;
   /// One object, as the model file holds it.
   [[nodiscard]] std::string json() const;
 };
 
-/// Collects labelled data as numbers, never as text, and trains CRFs on it.
+/// Collects labelled data as numbers, never as text, and trains models on it.
 class Trainer {
  public:
   struct Setup {
-    /// The text of a template file. Unset, it is that of `init`; without `init`, data in columns
-    /// gets the standard templates and ready-made attributes get none.
+    /// Unset, it is a CRF, or the kind of `init` unless that is generative.
+    std::optional<Kind> kind;
+    /// The text of a template file. Unset, it is that of `init` or of the task.
     std::optional<std::string> templates;
     std::string templates_name = "the templates";  ///< For messages.
-    /// A model to go on from. Its labels and features are kept, and new ones are added.
+    /// The word lists that the templates name, each as its lines. Others are read from `folder`.
+    std::map<std::string, std::string> word_lists;
+    std::string folder = ".";
+    /// Brings templates, and the tag scheme that the data follows. `options_for` has its options.
+    Task task = Task::none;
+    chain::Constraints constraints;  ///< To be saved with the model, for tagging.
+    /// A model to go on from. Its labels, features and constraints are kept, and new ones added.
     std::optional<Model> init;
   };
 
