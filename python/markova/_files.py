@@ -1,0 +1,60 @@
+"""Models and corpora from files."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from markova import _core
+from markova._setup import options_of, setup_of
+from markova._taggers import CRF, MEMM, HMMTagger, MaxEnt, NaiveBayes, SequenceTagger
+
+FilePath = str | os.PathLike[str]
+
+
+def load(source: FilePath | bytes) -> SequenceTagger:
+    """The estimator that fits a model file, or its bytes."""
+    model = (
+        _core.Model.from_bytes(source)
+        if isinstance(source, bytes)
+        else _core.Model.load(os.fspath(source))
+    )
+    kinds = {kind._kind: kind for kind in (NaiveBayes, HMMTagger, MaxEnt, MEMM, CRF)}
+    return kinds[json.loads(model.description())["kind"]]._of(model)
+
+
+def read(
+    path: FilePath,
+    *,
+    format: str | None = None,
+    encoding: str = "UTF-8",
+    fields: Sequence[str] | None = None,
+    partial: bool = False,
+    weights: bool = False,
+) -> tuple[list[Any], ...]:
+    """X and y from a labelled corpus, in the formats of the command line; or X, y and `weights`.
+
+    A token is a string, a tuple of columns, or a dict of ready-made attributes.
+    """
+    corpus = _core.read(os.fspath(path), _core.ReadOptions(format, encoding, fields, partial))
+    if not weights and any(weight != 1 for weight in corpus[2]):
+        raise _core.Error(f"{path}: the sequences have weights; pass weights=True to get them")
+    return corpus if weights else corpus[:2]
+
+
+def compare(
+    train: FilePath,
+    test: FilePath,
+    *,
+    format: str | None = None,
+    encoding: str = "UTF-8",
+    fields: Sequence[str] | None = None,
+    **parameters: Any,
+) -> list[dict[str, Any]]:
+    """The scores, times and size of all five kinds of model, trained with a CRF's `parameters`."""
+    recipe = CRF(**parameters)
+    reading = _core.ReadOptions(format, encoding, fields, False)
+    rows = _core.compare(
+        os.fspath(train), os.fspath(test), reading, setup_of(recipe), options_of(recipe)
+    )
+    return [json.loads(row) for row in rows]

@@ -1,0 +1,23 @@
+# The wheel holds the extension, the native program, and beside each the shared libraries that they
+# need beyond the C and C++ runtimes. Only relative paths survive installation, and the way from
+# bin/ to site-packages/ varies, so the program has its own copies under lib/.
+install(TARGETS _core LIBRARY DESTINATION markova COMPONENT wheel)
+install(TARGETS markova_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+set_target_properties(markova_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/markova")
+foreach(target _core markova_cli)
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)  # Serves libraries' needs too.
+endforeach()
+
+install(CODE "
+  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES \"$<TARGET_FILE:markova_cli>\"
+    RESOLVED_DEPENDENCIES_VAR libraries
+    PRE_EXCLUDE_REGEXES [[^(ld-linux.*|lib(c|m|z|dl|rt|pthread|gcc_s|stdc\\+\\+))\\.so]])
+  foreach(library IN LISTS libraries)
+    cmake_path(GET library FILENAME name)
+    file(REAL_PATH \${library} real)
+    foreach(folder \"\${CMAKE_INSTALL_PREFIX}/markova/lib\" \"${SKBUILD_DATA_DIR}/lib/markova\")
+      file(INSTALL \${real} DESTINATION \${folder} RENAME \${name})
+    endforeach()
+  endforeach()
+" COMPONENT wheel)
