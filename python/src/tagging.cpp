@@ -113,17 +113,15 @@ class Tagger {
 
   [[nodiscard]] nb::list result_of(const Worker& worker, std::size_t sequence,
                                    bool marginals) const {
-    nb::list result;
-    for (auto t = worker.batch.first_token[sequence]; t < worker.batch.first_token[sequence + 1];
-         ++t) {
-      if (!marginals) {
-        result.append(labels_[worker.tagging.labels[t]]);
-        continue;
-      }
-      nb::dict chances;
-      for (std::size_t j = 0; j < labels_.size(); ++j)
-        chances[labels_[j]] = std::min(worker.tagging.marginals[t][j], 1.0F);
-      result.append(chances);
+    const std::size_t first = worker.batch.first_token[sequence];
+    const Py_ssize_t length = worker.batch.first_token[sequence + 1] - first;
+    const auto result = nb::steal<nb::list>(PyList_New(length));
+    if (!result.is_valid()) throw nb::python_error();
+    for (Py_ssize_t t = 0; t < length; ++t) {
+      nb::object item = marginals ? nb::dict() : labels_[worker.tagging.labels[first + t]];
+      for (std::size_t j = 0; marginals && j < labels_.size(); ++j)
+        item[labels_[j]] = std::min(worker.tagging.marginals[first + t][j], 1.0F);
+      PyList_SET_ITEM(result.ptr(), t, item.release().ptr());
     }
     return result;
   }

@@ -89,7 +89,7 @@ void Extractor::fill_filtered(const corpus::Batch& batch, std::size_t first, std
                               Memo& memo) {
   // A few sentences do not pay for setting up a large memo.
   const std::size_t slots =
-      batch.tokens() > 256 || memo.cells.size() > 64 || ++memo.uses > 16 ? 16'384 : 64;
+      batch.tokens() > 256 || memo.cells.size() > 64 || ++memo.uses > 16 ? 32'768 : 64;
   const std::size_t count = memo.views.size();
   if (memo.cells.size() != slots) {
     memo.cells.assign(slots, ~text::Fingerprint{0});
@@ -106,7 +106,7 @@ void Extractor::fill_filtered(const corpus::Batch& batch, std::size_t first, std
       memo.cells[slot] = key;
     }
     text::Piece* pieces = row(t - first);
-    for (std::size_t k = 0; k < count; ++k) pieces[memo.views[k]] = known[k];
+    for (const std::size_t view : memo.views) pieces[view] = *known++;
   }
 }
 
@@ -114,14 +114,16 @@ void Extractor::fill_whole(const corpus::Batch& batch, std::size_t first, std::s
                            std::size_t number) {
   const View& view = views_[number];
   const std::string marks = view.list ? view.marks(batch, first, last) : "";
+  const std::size_t stride = views_.size();
+  text::Piece* place = row(0) + number;
   text::Piece piece;
-  for (std::size_t t = first; t < last; ++t) {
+  for (std::size_t t = first; t < last; ++t, place += stride) {
     if (view.list) {
       piece = text::piece_of({&marks[t - first], 1});
     } else if (t <= first + 1 || t + 1 == last) {  // In between, nothing changes.
       piece = text::piece_of(view.at(batch, first, last, t));
     }
-    row(t - first)[number] = piece;
+    *place = piece;
   }
 }
 

@@ -52,5 +52,5 @@ def test_entities_from_words_alone(cli, shared):
         )
     assert (
         scores(cli, "train", "test", "--task", "ner", reading=["--encoding", "Latin-1"])["f1"]
-        > 0.805
+        > 0.81
     )
