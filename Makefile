@@ -12,7 +12,8 @@ VENV := .venv/bin
 # An extension built with sanitizers does not load into a plain interpreter.
 WITH_PYTHON := $(if $(filter sanitizers,$(PRESET)),OFF,ON)
 
-BUILD_PACKAGES := g++ ccache cmake ninja-build libcli11-dev libfast-float-dev libfmt-dev libgmock-dev \
+BUILD_PACKAGES := g++ ccache cmake ninja-build libcli11-dev libeigen3-dev libsndfile1-dev \
+  libfast-float-dev libfmt-dev libgmock-dev \
   libgtest-dev libhwy-dev libre2-dev libtbb-dev libutf8proc-dev libxxhash-dev \
   nlohmann-json3-dev zlib1g-dev
 LINT_PACKAGES := clang-format $(CLANG_TIDY)
@@ -68,6 +69,7 @@ bench-python: configure-python
 	cmake --build --preset $(PRESET) -j $(JOBS) --target _core
 	$(VENV)/pip install --quiet sklearn-crfsuite==0.5.0
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.python
+	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.hmm
 
 # clang-tidy reads each kernel for one SIMD target, not once for every target.
 lint: configure-python

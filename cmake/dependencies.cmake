@@ -11,6 +11,9 @@ markova_require(CLI11 CLI11::CLI11 CLIUtils/CLI11 v2.4.2)
 markova_require(ZLIB ZLIB::ZLIB madler/zlib v1.3.1 BUILT_AS zlibstatic OFF ZLIB_BUILD_EXAMPLES)
 markova_require(utf8proc utf8proc::utf8proc JuliaStrings/utf8proc v2.10.0 BUILT_AS utf8proc)
 markova_require(re2 re2::re2 google/re2 2023-03-01 OFF RE2_BUILD_TESTING)
+markova_require(SndFile SndFile::sndfile libsndfile/libsndfile 1.2.2
+  OFF BUILD_PROGRAMS BUILD_EXAMPLES BUILD_TESTING ENABLE_EXTERNAL_LIBS ENABLE_MPEG)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(Iconv REQUIRED)
 
 # xxHash is used as a header alone, so that hashes of short keys are inlined.
@@ -22,7 +25,7 @@ endif()
 
 # What a program must link beside the static library; markova-config.cmake finds the same.
 set(markova_runtime_libraries hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB Iconv::Iconv utf8proc::utf8proc
-  re2::re2)
+  re2::re2 SndFile::sndfile)
 
 # What the project's own sources compile against; users of the library see none of it.
 add_library(markova_internal INTERFACE)
@@ -30,4 +33,4 @@ target_compile_definitions(markova_internal INTERFACE XXH_INLINE_ALL=)
 target_include_directories(markova_internal INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(markova_internal SYSTEM INTERFACE ${xxhash_INCLUDE_DIR})
 target_link_libraries(markova_internal INTERFACE
-  ${markova_runtime_libraries} FastFloat::fast_float nlohmann_json::nlohmann_json)
+  ${markova_runtime_libraries} Eigen3::Eigen FastFloat::fast_float nlohmann_json::nlohmann_json)

@@ -8,6 +8,7 @@ find_dependency(ZLIB)
 find_dependency(Iconv)
 list(PREPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR}/find)
 find_dependency(re2)
+find_dependency(SndFile)
 find_dependency(utf8proc)
 list(POP_FRONT CMAKE_MODULE_PATH)
 

@@ -1,2 +1,2 @@
 include(${CMAKE_CURRENT_LIST_DIR}/bare_library.cmake)
-markova_find_bare_library(utf8proc utf8proc.h)
+markova_find_bare_library(utf8proc utf8proc  utf8proc.h)

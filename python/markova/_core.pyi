@@ -131,3 +131,140 @@ class Trainer:
 def compare(
     train: str, test: str, reading: ReadOptions, setup: Setup, options: Options, /
 ) -> list[str]: ...
+def kind_of(source: str | bytes, /) -> str: ...
+def write_file(path: str, data: bytes, /) -> None: ...
+
+_Arrays = dict[str, _Floats]
+_Path = NDArray[np.int64]
+
+class MarkovChain:
+    def __init__(self, start: _Floats, transitions: _Floats, /) -> None: ...
+    @staticmethod
+    def fit(
+        states: int, paths: Sequence[int], lengths: Sequence[int], smoothing: float, /
+    ) -> tuple[_Floats, _Floats]: ...
+    def log_probability(self, path: Sequence[int], /) -> float: ...
+    def forecast(self, now: _Floats, steps: int, /) -> _Floats: ...
+    def stationary(self) -> _Floats: ...
+    def sample(self, length: int, seed: int, first: int, /) -> list[int]: ...
+
+class Emission:
+    def __init__(self, adapter: object, states: int, columns: int, /) -> None: ...
+
+class Family:
+    name: str
+    states: int
+    width: int
+    mixtures: int
+    covariance: str
+    tied_across_states: bool
+    trials: int
+    def __init__(
+        self,
+        name: str,
+        states: int,
+        width: int,
+        mixtures: int,
+        covariance: str,
+        tied: bool,
+        trials: int,
+        /,
+    ) -> None: ...
+    def emission(self) -> Emission: ...
+
+class FitOptions:
+    def __init__(
+        self,
+        left_to_right: bool,
+        viterbi: bool,
+        iterations: int,
+        tolerance: float | None,
+        restarts: int,
+        seed: int,
+        threads: int,
+    ) -> None: ...
+
+class HiddenModel:
+    chain: MarkovChain
+    def __init__(self, chain: MarkovChain, emission: Emission, values: _Arrays, /) -> None: ...
+    def aic(self, score: float, /) -> float: ...
+    def bic(self, score: float, rows: int, /) -> float: ...
+    def expected_frame(self, chances: _Floats, /) -> _Floats: ...
+    def log_likelihood(self, frames: _Floats, lengths: list[int], threads: int, /) -> float: ...
+    def decode(
+        self, frames: _Floats, lengths: list[int], viterbi: bool, threads: int, /
+    ) -> tuple[float, _Path]: ...
+    def smooth(
+        self, frames: _Floats, lengths: list[int], threads: int, /
+    ) -> tuple[float, _Floats]: ...
+    def filter(self, frames: _Floats, lengths: list[int], /) -> _Floats: ...
+    def forward(self, frames: _Floats, lengths: list[int], /) -> _Floats: ...
+    def backward(self, frames: _Floats, lengths: list[int], /) -> _Floats: ...
+    def step(
+        self, log_chances: list[float], score: float, frame: _Floats, /
+    ) -> tuple[list[float], float]: ...
+    def forecast(self, log_chances: list[float], steps: int, /) -> _Floats: ...
+    def sample(self, length: int, seed: int, first: int, /) -> tuple[_Floats, _Path]: ...
+    def to_bytes(
+        self,
+        family: Family,
+        columns: Sequence[str],
+        symbols: Sequence[str],
+        names: Sequence[str],
+        /,
+    ) -> bytes: ...
+
+def fit_hmm(
+    emission: Emission,
+    frames: _Floats,
+    lengths: list[int],
+    states: _Path | None,
+    given: _Arrays,
+    priors: _Arrays,
+    frozen: set[str],
+    options: FitOptions,
+    observe: Callable[[int, float], object],
+) -> dict[str, Any]: ...
+def load_hmm(data: bytes, /) -> tuple[Family, _Arrays, list[str], list[str], list[str]]: ...
+
+_Lexicon = dict[str, list[list[str]]]
+usual_word_penalty: float
+
+class Audio:
+    def __init__(self, samples: _Floats, rate: int, /) -> None: ...
+    @staticmethod
+    def read(path: str, /) -> Audio: ...
+    def features(self) -> _Floats: ...
+
+class Utterance:
+    @staticmethod
+    def of(audio: Audio, words: list[str], /) -> Utterance: ...
+
+class Segment:
+    name: str
+    start: float
+    end: float
+
+class Transcript:
+    words: list[Segment]
+    phones: list[Segment]
+
+class Recognizer:
+    lexicon: _Lexicon
+    @staticmethod
+    def train(
+        utterances: list[Utterance],
+        lexicon: _Lexicon,
+        mixtures: int,
+        iterations: int,
+        threads: int,
+        /,
+    ) -> Recognizer: ...
+    @staticmethod
+    def from_bytes(data: bytes, /) -> Recognizer: ...
+    def to_bytes(self) -> bytes: ...
+    def recognize(self, audio: Audio, /) -> Transcript: ...
+    def recognize_connected(self, audio: Audio, penalty: float, /) -> Transcript: ...
+    def align(self, audio: Audio, words: list[str], /) -> Transcript: ...
+
+def read_lexicon(path: str, /) -> _Lexicon: ...

@@ -3,24 +3,29 @@
 import json
 import os
 from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from markova import _core
 from markova._setup import options_of, setup_of
-from markova._taggers import CRF, MEMM, HMMTagger, MaxEnt, NaiveBayes, SequenceTagger
+from markova._taggers import CRF, MEMM, HMMTagger, MaxEnt, NaiveBayes
 
 FilePath = str | os.PathLike[str]
 
 
-def load(source: FilePath | bytes) -> SequenceTagger:
-    """The estimator that fits a model file, or its bytes."""
+def load(source: FilePath | bytes) -> Any:
+    """The estimator or recognizer that fits a model file, or its bytes."""
+    source = source if isinstance(source, bytes) else os.fspath(source)
+    kind = _core.kind_of(source)
+    if module := {"signal-hmm": "hmm", "speech": "speech"}.get(kind):
+        return import_module(f"markova.{module}")._from_bytes(
+            source if isinstance(source, bytes) else Path(source).read_bytes()
+        )
     model = (
-        _core.Model.from_bytes(source)
-        if isinstance(source, bytes)
-        else _core.Model.load(os.fspath(source))
+        _core.Model.from_bytes(source) if isinstance(source, bytes) else _core.Model.load(source)
     )
-    kinds = {kind._kind: kind for kind in (NaiveBayes, HMMTagger, MaxEnt, MEMM, CRF)}
-    return kinds[json.loads(model.description())["kind"]]._of(model)
+    return next(c for c in (NaiveBayes, HMMTagger, MaxEnt, MEMM, CRF) if c._kind == kind)._of(model)
 
 
 def read(

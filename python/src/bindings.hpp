@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -12,6 +13,7 @@
 #include <string_view>
 
 #include "markova/chain/chain.hpp"
+#include "markova/store/file.hpp"
 
 namespace markova::python {
 
@@ -19,6 +21,8 @@ namespace nb = nanobind;
 using namespace nb::literals;
 
 void bind_chain(nb::module_& module);
+void bind_hmm(nb::module_& module);
+void bind_speech(nb::module_& module);
 void bind_tagging(nb::module_& module);
 void bind_training(nb::module_& module);
 
@@ -28,6 +32,22 @@ inline nb::str str_of(std::string_view text) {
   if (made == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(made);
 }
+
+template <class T>
+using Array = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+
+/// A NumPy array that owns the values.
+template <class T>
+auto array_of(std::vector<T> values, std::initializer_list<std::size_t> shape) {
+  auto* held = new std::vector<T>(std::move(values));
+  const nb::capsule owner(held, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
+  return nb::ndarray<nb::numpy, T>(held->data(), shape, owner);
+}
+
+inline store::Bytes bytes_of(const nb::bytes& bytes) {
+  return store::Bytes::copy_of({bytes.c_str(), bytes.size()});
+}
+inline nb::bytes bytes_of(std::string_view bytes) { return nb::bytes(bytes.data(), bytes.size()); }
 
 inline void stop_on_ctrl_c() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <nanobind/ndarray.h>
 
 #include <numeric>
 
@@ -10,16 +9,6 @@ namespace {
 
 using chain::Chain;
 using chain::Label;
-
-template <class T>
-using Array = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
-
-template <class T>
-auto array_of(std::vector<T> values, std::initializer_list<std::size_t> shape) {
-  auto* held = new std::vector<T>(std::move(values));
-  const nb::capsule owner(held, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
-  return nb::ndarray<nb::numpy, T>(held->data(), shape, owner);
-}
 
 template <class T>
 void copy_rows(Rows<const T> rows, T* out) {

@@ -2,6 +2,7 @@
 #include "markova/eval/scorer.hpp"
 #include "markova/store/file.hpp"
 #include "sequences.hpp"
+#include "store/container.hpp"
 
 namespace markova::python {
 namespace {
@@ -117,6 +118,15 @@ void bind_data(nb::module_& module) {
   module.def("read", read_corpus);
   module.def("flattened", flattened);
   module.def("score", score);
+  module.def("kind_of", [](const std::string& path) {
+    return store::Container(store::read_file(path), path).kind();
+  });
+  module.def("kind_of", [](const nb::bytes& bytes) {
+    return store::Container(bytes_of(bytes), "the model's bytes").kind();
+  });
+  module.def("write_file", [](const std::string& path, const nb::bytes& bytes) {
+    store::write_file(path, {bytes.c_str(), bytes.size()});
+  });
   module.def("check_writable", store::check_writable);
 }
 
@@ -130,6 +140,8 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_data(module);
   bind_chain(module);
+  bind_hmm(module);
+  bind_speech(module);
   bind_tagging(module);
   bind_training(module);
 }

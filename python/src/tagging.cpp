@@ -132,15 +132,8 @@ class Tagger {
   std::vector<std::unique_ptr<Worker>> idle_;
 };
 
-Model from_bytes(const nb::bytes& bytes) {
-  return without_gil([view = std::string_view(bytes.c_str(), bytes.size())] {
-    return Model(store::Bytes::copy_of(view), "the model's bytes");
-  });
-}
-
-nb::bytes to_bytes(const Model& model) {
-  return nb::bytes(model.bytes().data(), model.bytes().size());
-}
+Model from_bytes(const nb::bytes& bytes) { return {bytes_of(bytes), "the model's bytes"}; }
+nb::bytes to_bytes(const Model& model) { return bytes_of(model.bytes()); }
 
 }  // namespace
 

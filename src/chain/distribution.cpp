@@ -6,9 +6,9 @@
 #include <map>
 
 #include "base/memory.hpp"
-#include "base/random.hpp"
 #include "chain/log_space.hpp"
 #include "chain/trellis.hpp"
+#include "markova/base/random.hpp"
 
 namespace markova::chain {
 namespace {

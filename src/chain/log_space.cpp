@@ -42,7 +42,7 @@ class LogSpace {
         tables_(lattice.edges->tables()),
         scratch_(scratch),
         alpha_(scratch.log_forward.resize(lattice.node.rows(), states.size())),
-        spare_(scratch.rows.resize(2, tables_.labels)),
+        spare_(scratch.rows.resize(3, tables_.labels)),
         sums_(states.size()) {}
 
   // alpha[t][j] = node[t][j] + log sum_i exp(alpha[t-1][i] + edge[i][j]), less the row's log-sum,
@@ -75,6 +75,8 @@ class LogSpace {
     const bool apart = states_.masks() > 1;
     const auto joints = scratch_.state_marginals.resize(apart ? alpha_.rows() : 1, size);
     for (std::size_t t = last; t-- > first;) {
+      Real* node = spare_[2];  // A copy, since the marginals may overwrite the scores.
+      std::copy_n(node_row(lattice_, t, first, last, spare_[0]), tables_.labels, node);
       double* joint = joints[apart ? t : 0];
       for (std::size_t j = 0; j < size; ++j) joint[j] = alpha_[t][j] + beta[j];
       const double total = normalise(joint);
@@ -91,7 +93,6 @@ class LogSpace {
         });
       }
       if (t == first) break;
-      const Real* node = node_row(lattice_, t, first, last, spare_[0]);
       for (std::size_t j = 0; j < size; ++j) carried[j] = node[states_.label(j)] + beta[j];
       normalise(carried.data());
       std::ranges::fill(sums_, Sum{});
@@ -169,6 +170,18 @@ class LogSpace {
 };
 
 }  // namespace
+
+void advance(const Edges<double>& edges, std::span<const double> in, std::span<double> out,
+             bool backwards) {
+  const auto& tables = edges.tables();
+  Buffer<double> spare(padded(tables.labels));
+  for (std::size_t j = 0; j < tables.labels; ++j) {
+    const double* edge = tables.row(backwards ? tables.leaving : tables.entering, j, spare.data());
+    LogSum sum;
+    for (std::size_t i = 0; i < tables.labels; ++i) sum.add(in[i] + edge[i]);
+    out[j] = sum.value();
+  }
+}
 
 template <class Real>
 double log_space_sums(const Lattice<Real>& lattice, const States& states,

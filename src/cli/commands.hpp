@@ -12,5 +12,7 @@ void add_eval(CLI::App& app);
 void add_compare(CLI::App& app);
 void add_inspect(CLI::App& app);
 void add_convert(CLI::App& app);
+void add_hmm(CLI::App& app);
+void add_speech(CLI::App& app);
 
 }  // namespace markova::cli

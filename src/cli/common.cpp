@@ -4,8 +4,10 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 
 #include "markova/base/error.hpp"
+#include "markova/store/file.hpp"
 
 namespace markova::cli {
 
@@ -82,6 +84,16 @@ CLI::Option* OptionFlags::declare(CLI::App& command, const loglinear::Option& op
         }
       },
       option.get({}));
+}
+
+void check_output(const std::string& output, const std::vector<std::string>& inputs) {
+  store::check_writable(output);
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, missing))
+      continue;
+    throw Error(fmt::format("the model would overwrite the input {}; give -o another name", input));
+  }
 }
 
 void print(std::string_view text) {

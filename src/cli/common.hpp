@@ -45,6 +45,9 @@ class OptionFlags {
   std::vector<std::pair<const loglinear::Option*, std::string>> given_;
 };
 
+/// Throws unless a model can be saved at `output`, and that is none of the `inputs`.
+void check_output(const std::string& output, const std::vector<std::string>& inputs);
+
 /// Writes all of `text` to standard output at once, or throws.
 void print(std::string_view text);
 

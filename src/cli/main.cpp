@@ -15,6 +15,8 @@ int main(int argc, char** argv) {
   markova::cli::add_compare(app);
   markova::cli::add_inspect(app);
   markova::cli::add_convert(app);
+  markova::cli::add_hmm(app);
+  markova::cli::add_speech(app);
   try {
     app.parse(argc, argv);
     return 0;

@@ -89,24 +89,13 @@ struct Train : Recipe {
   std::string output, kind, development, init;
   bool partial = false;
 
-  void check_output() const {
-    store::check_writable(output);
-    std::vector<std::string> inputs = files;
-    inputs.insert(inputs.end(), {templates, development});
-    for (const std::string& input : inputs) {
-      std::error_code missing;
-      if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, missing))
-        continue;
-      throw Error(
-          fmt::format("the model would overwrite the input {}; give -o another name", input));
-    }
-  }
-
   void run() {
     ProgressBar bar;
     const tagger::Options chosen = options();
     if (files.empty()) files = {"-"};
-    check_output();
+    std::vector<std::string> inputs = files;
+    inputs.insert(inputs.end(), {templates, development});
+    check_output(output, inputs);
 
     tagger::Trainer::Setup start = setup();
     if (!kind.empty()) start.kind = tagger::kind_named(kind);

@@ -28,6 +28,9 @@ std::unique_ptr<Parser> crfsuite_parser(const ReadOptions& options);
 std::unique_ptr<Parser> segmented_parser(const ReadOptions& options);
 std::unique_ptr<Parser> word_tag_parser(const ReadOptions& options);
 
+/// Throws an InputError at the first line that was not text in `encoding`.
+void check_text(const Batch& batch, const std::string& encoding);
+
 /// Ends the sequence being built, unless it has no token.
 inline void end_open_sequence(Batch& batch, double weight = 1) {
   if (batch.tokens() > batch.first_token.back()) batch.end_sequence(weight);

@@ -70,16 +70,20 @@ bool Reader::read(Batch& batch) {
   return false;
 }
 
-void Reader::parse(Batch& batch) const {
+void check_text(const Batch& batch, const std::string& encoding) {
   const std::string_view bytes = batch.text;
   if (const std::size_t bad = text::find_invalid_utf8(bytes); bad != std::string_view::npos) {
     throw InputError({
         .file = batch.file,
         .line = batch.first_line + count_newlines(bytes.substr(0, bad)),
-        .cause = fmt::format("the line is not {} text", state_->encoding),
+        .cause = fmt::format("the line is not {} text", encoding),
         .remedy = "name the file's encoding with --encoding, such as GB18030, Latin-1 or UTF-16",
     });
   }
+}
+
+void Reader::parse(Batch& batch) const {
+  check_text(batch, state_->encoding);
   batch.partial = state_->partial ? std::optional(PartialLabels{}) : std::nullopt;
   state_->parser->parse(batch);
 }

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/random.hpp"
 #include "loglinear/likelihood.hpp"
 #include "loglinear/trainers.hpp"
+#include "markova/base/random.hpp"
 
 namespace markova::loglinear {
 namespace {

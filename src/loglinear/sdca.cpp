@@ -5,11 +5,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/random.hpp"
 #include "loglinear/duals.hpp"
 #include "loglinear/likelihood.hpp"
 #include "loglinear/replicas.hpp"
 #include "loglinear/trainers.hpp"
+#include "markova/base/random.hpp"
 #include "optim/vectors.hpp"
 
 namespace markova::loglinear {

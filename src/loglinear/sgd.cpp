@@ -4,9 +4,9 @@
 #include <limits>
 #include <numeric>
 
-#include "base/random.hpp"
 #include "loglinear/likelihood.hpp"
 #include "loglinear/trainers.hpp"
+#include "markova/base/random.hpp"
 #include "optim/vectors.hpp"
 
 namespace markova::loglinear {

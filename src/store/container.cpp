@@ -110,6 +110,19 @@ std::string_view Container::raw_array(const std::string& name) const {
   return data_.substr(offset, size);
 }
 
+std::string Container::kind() const {
+  require(description_.contains("kind") && description_["kind"].is_string(), "description");
+  return description_["kind"];
+}
+
+void Container::require_kind(std::string_view wanted) const {
+  if (kind() == wanted) return;
+  throw InputError({.file = origin_,
+                    .cause = fmt::format("the model is of the kind {:?}, and here a {} is needed",
+                                         kind(), wanted),
+                    .remedy = "use it with the command that made it, or upgrade markova"});
+}
+
 void Container::require(bool sound, std::string_view part) const {
   if (sound) return;
   throw InputError({.file = origin_,

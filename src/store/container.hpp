@@ -47,6 +47,15 @@ class Container {
     return {reinterpret_cast<const T*>(raw.data()), raw.size() / sizeof(T)};
   }
 
+  template <class T>
+  [[nodiscard]] std::vector<T> copy_of(const std::string& name) const {
+    const auto values = array<T>(name);
+    return {values.begin(), values.end()};
+  }
+
+  [[nodiscard]] std::string kind() const;
+  /// Throws an InputError that says what the model is for, unless it is of this kind.
+  void require_kind(std::string_view wanted) const;
   /// Reports the file as damaged in `part` unless it is `sound`.
   void require(bool sound, std::string_view part) const;
 

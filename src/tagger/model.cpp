@@ -105,13 +105,8 @@ Model::State::State(store::Bytes bytes, std::string origin)
     : file(std::move(bytes), std::move(origin)) {
   try {
     const Json& description = file.description();
-    const std::string name = description.at("kind");
-    if (std::ranges::count(kind_names, name) == 0) {
-      throw InputError({.file = file.origin(),
-                        .cause = fmt::format("this markova knows no model of the kind {:?}", name),
-                        .remedy = "upgrade markova"});
-    }
-    kind = kind_named(name);
+    if (std::ranges::count(kind_names, file.kind()) == 0) file.require_kind("tagger");
+    kind = kind_named(file.kind());
     description.at("labels").get_to(labels);
     constraints = constraints_of(description.at("constraints"));
     description.at("closed_vocabulary").get_to(closed_vocabulary);

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "base/random.hpp"
+#include "markova/base/random.hpp"
 #include "support/simd.hpp"
 
 // tests/python/test_chain.py holds `Chain` to the enumeration of all paths.

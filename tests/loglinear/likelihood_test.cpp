@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "base/random.hpp"
 #include "loglinear/trainers.hpp"
+#include "markova/base/random.hpp"
 #include "support/simd.hpp"
 
 namespace markova::loglinear {

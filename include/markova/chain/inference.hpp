@@ -48,7 +48,7 @@ struct Lattice {
 /// Where `marginals` puts its results. Only `node` is required.
 template <std::floating_point Real>
 struct Marginals {
-  Rows<Real> node;           ///< [T, L]: P(y_t = label).
+  Rows<Real> node;           ///< [T, L]: P(y_t = label). It may be the lattice's own `node`.
   std::span<double> totals;  ///< For each listed move, its probability summed over positions.
   /// Receives P(y_t-1 = from, y_t = to) for each t that an edge leads into, in no set order.
   std::function<void(std::size_t t, Rows<const Real> edge)> on_edge;
@@ -90,6 +90,10 @@ template <std::floating_point Real>
 template <std::floating_point Real>
 [[nodiscard]] std::optional<double> viterbi(const Lattice<Real>& lattice, std::span<Label> path,
                                             Workspace<Real>& scratch);
+
+/// One step, for streams: out[to] = log sum_from exp(in[from] + edge[from][to]), or the other way.
+void advance(const Edges<double>& edges, std::span<const double> in, std::span<double> out,
+             bool backwards = false);
 
 /// The score of `path` [T]; less log Z, it is the path's log-probability.
 template <std::floating_point Real>

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace markova::corpus {
+
+struct SeriesOptions {
+  std::string encoding = "UTF-8";
+  std::vector<std::string> columns;  ///< By name, or by number from 1. Empty: all the others.
+  std::string id, labels;            ///< Optional columns: of sequences, and of known states.
+  bool symbols = false;              ///< Whether the one column holds words and not numbers.
+};
+
+/// A table of observations (docs/hmm.md has the forms it may take).
+struct Series {
+  std::string file;
+  std::vector<std::string> columns;  ///< Their names; empty without a header.
+  std::size_t width = 1;
+  std::vector<double>
+      values;  ///< [rows, width]; NaN is missing. A symbol is its place in `symbols`.
+  std::vector<std::string> symbols;
+  std::vector<std::string> labels;          ///< Per row, if asked for; empty is unknown.
+  std::vector<std::size_t> lengths, lines;  ///< Per sequence, and per row.
+
+  [[nodiscard]] static Series read(const std::string& path, const SeriesOptions& options);
+};
+
+}  // namespace markova::corpus

@@ -1,0 +1,162 @@
+#include "markova/hmm/fit.hpp"
+
+#include "base/memory.hpp"
+#include "hmm/distributions.hpp"
+#include "hmm/start.hpp"
+#include "markova/base/error.hpp"
+
+namespace markova::hmm {
+namespace {
+
+struct Statistics {
+  std::vector<double> first, moves, emission;
+
+  void add(const Statistics& other) {
+    for (const auto part : {&Statistics::first, &Statistics::moves, &Statistics::emission}) {
+      (this->*part).resize(std::max((this->*part).size(), (other.*part).size()));
+      std::ranges::transform(other.*part, this->*part, (this->*part).begin(), std::plus{});
+    }
+  }
+};
+
+/// Leaves each frame's weights for the states in `worker.node`.
+double expect(const Model& model, const Passes::Block& block, Passes::Worker& worker,
+              Statistics& sums) {
+  const auto listed = model.chain.edges().moves();
+  std::vector<double> totals(listed.size());
+  const double log_z = marginals(worker.lattice, {worker.node.view(), totals}, worker.scratch);
+  for (std::size_t k = 0; k < listed.size(); ++k)
+    sums.moves[listed[k].from * model.states() + listed[k].to] += totals[k];
+  for (std::size_t s = 0; s <= block.breaks.size(); ++s) {
+    const double* chances = worker.node[s == 0 ? 0 : block.breaks[s - 1]];
+    for (double& count : sums.first) count += *chances++;
+  }
+  return log_z;
+}
+
+/// The same for the best path alone.
+double count_best(const Passes::Block& block, Passes::Worker& worker, Statistics& sums) {
+  const double score = Passes::decode(worker);
+  if (score == impossible) return score;
+  const StatePath path(worker.path.begin(), worker.path.end());
+  std::ranges::fill(worker.node.view().flat(), 0);
+  for (std::size_t t = 0; t < path.size(); ++t) worker.node[t][path[t]] = 1;
+  for (std::size_t s = 0; s <= block.breaks.size(); ++s) {
+    const std::size_t first = s == 0 ? 0 : block.breaks[s - 1];
+    count_path(std::span(path).subspan(
+                   first, (s < block.breaks.size() ? block.breaks[s] : path.size()) - first),
+               sums.first, sums.moves);
+  }
+  return score;
+}
+
+Model updated(const Model& model, const Statistics& sums, const Beliefs& beliefs) {
+  const std::size_t states = model.states();
+  auto transitions = estimate_distributions("transitions", sums.moves, model.chain.transitions(),
+                                            states, beliefs, true);
+  // A move that is dying out stops here: further down, every sum would have to be done in
+  // logarithms.
+  for (double& chance : transitions)
+    chance =
+        chance > 0 && !beliefs.frozen.contains("transitions") ? std::max(chance, 1e-80) : chance;
+  return {{estimate_distributions("start", sums.first, model.chain.start(), states, beliefs, true),
+           std::move(transitions)},
+          model.emission->with(model.emission->estimate(sums.emission, beliefs))};
+}
+
+Fitted climb(Model model, Passes& passes, const FitOptions& options) {
+  const Data& data = passes.data();
+  const std::size_t states = model.states();
+  const bool all_known = !data.states.empty() && std::ranges::min(data.states) >= 0;
+  const double tolerance = options.tolerance.value_or(
+      1e-8 * static_cast<double>(std::max<std::size_t>(data.frames.rows, 100)));
+  Fitted fitted{std::move(model)};
+  for (Model& now = fitted.model;
+       fitted.history.size() < options.max_iterations && fitted.stop != optim::Stop::converged;) {
+    std::vector<Statistics> sums(passes.workers(),
+                                 {std::vector(states, 0.0), std::vector(states * states, 0.0)});
+    const double log_likelihood =
+        passes.possible_sum(now, [&](const Passes::Block& block, Passes::Worker& worker) {
+          Statistics& own = sums[worker.number];
+          const double score = options.viterbi_training || all_known
+                                   ? count_best(block, worker, own)
+                                   : expect(now, block, worker, own);
+          if (score > impossible)
+            now.emission->accumulate(data.frames.slice(block.first, block.last), worker.node.view(),
+                                     own.emission);
+          return score;
+        });
+    for (const Statistics& other : std::span(sums).subspan(1)) sums[0].add(other);
+    const double objective = log_likelihood + now.emission->log_prior(options.beliefs) +
+                             log_dirichlet("start", now.chain.start(), options.beliefs) +
+                             log_dirichlet("transitions", now.chain.transitions(), options.beliefs);
+    if (!fitted.objectives.empty() && std::abs(objective - fitted.objectives.back()) < tolerance)
+      fitted.stop = optim::Stop::converged;
+    fitted.history.push_back(log_likelihood);
+    fitted.objectives.push_back(objective);
+    now = updated(now, sums[0], options.beliefs);
+
+    fitted.starved.clear();
+    for (std::size_t j = 0; j < states; ++j) {
+      double visits = sums[0].first[j];
+      for (std::size_t i = 0; i < states; ++i) visits += sums[0].moves[i * states + j];
+      if (visits < 1.5) fitted.starved.push_back(j);
+    }
+    if (options.observe) options.observe(fitted.history.size(), log_likelihood);
+  }
+  return fitted;
+}
+
+}  // namespace
+
+Fitted fit(const std::shared_ptr<const Emission>& emission, const Data& data,
+           const FitOptions& asked) {
+  const Frames frames = data.frames;
+  if (std::all_of(frames.values, frames.values + frames.rows * frames.columns,
+                  [](double x) { return std::isnan(x); })) {
+    throw Error("there are no observations to fit");
+  }
+  require_memory(160.0 * emission->states() * emission->states(), "the transitions",
+                 "use fewer states");
+  Passes passes(data, *emission, asked.threads);
+  FitOptions options = asked;
+  emission->adapt(frames, options.beliefs);
+
+  const bool unlabelled =
+      std::ranges::all_of(data.states, [](std::int64_t state) { return state < 0; });
+  const auto is_of_emission = [](const auto& entry) {
+    return entry.first != "start" && entry.first != "transitions" && entry.first != "weights";
+  };
+  const bool guesses =
+      unlabelled && !options.left_to_right && std::ranges::none_of(options.given, is_of_emission);
+  const std::size_t affordable =
+      std::clamp<std::size_t>(400'000 / (frames.rows * emission->states()), 1, 10);
+  const std::size_t restarts = options.restarts > 0 ? options.restarts : guesses ? affordable : 1;
+
+  // A state that has shrunk onto a few equal values has a likelihood that says nothing.
+  const auto merit = [&](const Fitted& f) {
+    return std::pair(!f.model.emission->is_degenerate(options.beliefs),
+                     f.objectives.empty() ? 0 : f.objectives.back());
+  };
+  Random random(options.seed);
+  Fitted best = climb(starting_point(emission, passes, options, 0, random), passes, options);
+  for (std::size_t restart = 1; restart < restarts; ++restart) {
+    Fitted other =
+        climb(starting_point(emission, passes, options, restart, random), passes, options);
+    if (merit(other) > merit(best)) best = std::move(other);
+  }
+
+  const auto treats_states_alike = [&](const auto& prior) {
+    return prior.first == "floor" ||
+           std::ranges::min(prior.second) == std::ranges::max(prior.second);
+  };
+  if (guesses && options.given.empty() &&
+      std::ranges::all_of(options.beliefs.priors, treats_states_alike)) {
+    std::vector<std::size_t> order;
+    best.model = in_order(best.model, order);
+    for (std::size_t& state : best.starved) state = std::ranges::find(order, state) - order.begin();
+  }
+  return best;
+}
+
+}  // namespace markova::hmm

@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include "corpus/table.hpp"
+#include "markova/base/error.hpp"
+#include "speech/network.hpp"
+#include "store/container.hpp"
+
+namespace markova::speech {
+namespace {
+
+Transcript transcribe(const Recognizer& model, const Audio& audio, Network network) {
+  if (audio.rate != model.rate) {
+    throw InputError(
+        {audio.name, 0,
+         fmt::format("the rate is {} Hz, and the model's is {}", audio.rate, model.rate),
+         "resample it"});
+  }
+  const std::vector<double> features = features_of(audio);
+  Matrix<double> densities(frames_of(features).rows, model.stay.size());
+  model.emission->log_densities(frames_of(features), densities.view());
+  std::vector<chain::Label> path(densities.rows());
+  chain::Workspace<double> scratch;
+  if (!chain::viterbi<double>(network.lattice(densities.view()), path, scratch)) {
+    throw InputError(
+        {audio.name, 0, "it is too short for the words", "give 30 ms or more for each phone"});
+  }
+  Transcript transcript;
+  for (std::size_t t = 0; t < path.size(); ++t) {
+    const Network::Node& node = network.nodes[path[t]];
+    if (!node.word) continue;
+    const bool enters = t == 0 || path[t] != path[t - 1];
+    const double now = static_cast<double>(t) / 100;
+    if (enters && node.begins_word) transcript.words.push_back({*node.word, now});
+    if (enters && node.state % states_per_phone == 0)
+      transcript.phones.push_back({model.phones[node.state / states_per_phone], now});
+    transcript.words.back().end = transcript.phones.back().end = static_cast<double>(t + 1) / 100;
+  }
+  return transcript;
+}
+
+Words vocabulary_of(const Lexicon& lexicon) {
+  Words words;
+  for (const auto& entry : lexicon) words.push_back(entry.first);
+  return words;
+}
+
+}  // namespace
+
+Lexicon read_lexicon(const std::string& path) {
+  Lexicon lexicon;
+  corpus::for_each_text_line(path, "UTF-8", [&](std::size_t number, std::string_view line) {
+    const Words cells = corpus::cells_of(line.substr(0, line.find(" #")), ' ');
+    if (cells.empty() || cells[0].starts_with(";;;")) return;
+    if (cells.size() == 1)
+      throw InputError(
+          {path, number, "the word has no phones", "write them after it, with spaces between"});
+    const bool numbered = cells[0].size() > 3 && cells[0].ends_with(')');  // As in zero(2).
+    lexicon[cells[0].substr(0, numbered ? cells[0].rfind('(') : cells[0].size())].emplace_back(
+        cells.begin() + 1, cells.end());
+  });
+  return lexicon;
+}
+
+Transcript Recognizer::recognize(const Audio& audio) const {
+  return transcribe(*this, audio, {*this, {vocabulary_of(lexicon)}});
+}
+
+Transcript Recognizer::recognize_connected(const Audio& audio, double word_penalty) const {
+  if (!std::isfinite(word_penalty)) throw Error("the word penalty must be finite");
+  return transcribe(*this, audio, {*this, {vocabulary_of(lexicon)}, word_penalty});
+}
+
+Transcript Recognizer::align(const Audio& audio, const Words& words) const {
+  return transcribe(*this, audio, {*this, slots_of(words)});
+}
+
+store::Bytes Recognizer::bytes() const {
+  store::Packer packer;
+  for (const auto& [name, values] : emission->parameters()) packer.add(name, values);
+  packer.add("stay", stay);
+  return packer.pack({{"kind", "speech"},
+                      {"rate", rate},
+                      {"phones", phones},
+                      {"lexicon", lexicon},
+                      {"mixtures", emission->parameters().at("weights").size() / stay.size()}});
+}
+
+Recognizer Recognizer::from(store::Bytes bytes, std::string origin) {
+  const store::Container file(std::move(bytes), std::move(origin));
+  file.require_kind("speech");
+  Recognizer model;
+  std::size_t mixtures = 0;
+  try {
+    const store::Json& json = file.description();
+    model = {json.at("lexicon").get<Lexicon>(), json.at("phones"), json.at("rate")};
+    mixtures = json.at("mixtures");
+  } catch (const store::Json::exception&) {
+    file.require(false, "description");
+  }
+  model.stay = file.copy_of<double>("stay");
+  file.require(model.stay.size() == states_per_phone * model.phones.size() &&
+                   std::ranges::all_of(model.stay, [](double p) { return p > 0 && p < 1; }),
+               "durations");
+  for (const auto& [word, ways] : model.lexicon)
+    file.require(std::ranges::none_of(ways, &Words::empty), "lexicon");
+  hmm::Parameters values;
+  for (const char* name : {"weights", "means", "covariances"})
+    values[name] = file.copy_of<double>(name);
+  model.emission = family_of(model.stay.size(), mixtures).emission()->with(values);
+  return model;
+}
+
+}  // namespace markova::speech
