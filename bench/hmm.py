@@ -81,8 +81,10 @@ def side(package: str, name: str) -> dict[str, float]:
     one = {"threads": 1} if ours else {}
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     models = []
-    figures = {"em": seconds(lambda: models.append(fit(**one)), 5 if ours else 1) / ITERATIONS}
+    figures = {"em": seconds(lambda: models.append(fit(**one)), 1) / ITERATIONS}
     figures["megabytes"] = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+    if ours:
+        figures["em"] = seconds(lambda: fit(**one), 5) / ITERATIONS
     figures["viterbi"] = seconds(lambda: models[0].decode(X, lengths), 5 if ours else 1)
     figures["score"] = models[0].monitor_.history[-1]
     figures["two"] = seconds(lambda: fit(threads=2), 5) / ITERATIONS if ours else 0

@@ -53,7 +53,7 @@ class Scores {
     if (node_.ndim() != 2)
       throw Error(fmt::format("node must have the shape [positions, labels], not {} dimensions",
                               node_.ndim()));
-    const auto has_shape = [](const Array<Real>& array, std::vector<std::int64_t> shape) {
+    const auto has_shape = [](const Array<Real>& array, const std::vector<std::int64_t>& shape) {
       return std::ranges::equal(std::span(array.shape_ptr(), array.ndim()), shape);
     };
     const auto count = static_cast<std::int64_t>(labels());

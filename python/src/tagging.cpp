@@ -115,7 +115,7 @@ class Tagger {
                                    bool marginals) const {
     const std::size_t first = worker.batch.first_token[sequence];
     const Py_ssize_t length = worker.batch.first_token[sequence + 1] - first;
-    const auto result = nb::steal<nb::list>(PyList_New(length));
+    auto result = nb::steal<nb::list>(PyList_New(length));
     if (!result.is_valid()) throw nb::python_error();
     for (Py_ssize_t t = 0; t < length; ++t) {
       nb::object item = marginals ? nb::dict() : labels_[worker.tagging.labels[first + t]];

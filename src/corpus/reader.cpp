@@ -53,7 +53,7 @@ struct Reader::State {
   bool layout_known = false;
 };
 
-Reader::Reader(const std::string& path, ReadOptions options)
+Reader::Reader(const std::string& path, const ReadOptions& options)
     : state_(std::make_unique<State>(path, options)) {}
 Reader::Reader(Reader&&) noexcept = default;
 Reader& Reader::operator=(Reader&&) noexcept = default;

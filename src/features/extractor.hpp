@@ -56,7 +56,7 @@ class Extractor {
   void fill_pieces(const corpus::Batch& batch, std::size_t first, std::size_t last);
   void fill_filtered(const corpus::Batch& batch, std::size_t first, std::size_t last, Memo& memo);
   void fill_whole(const corpus::Batch& batch, std::size_t first, std::size_t last,
-                  std::size_t view);
+                  std::size_t number);
   [[nodiscard]] text::Piece* row(std::size_t position) {
     return pieces_.data() + (reach_ + position) * views_.size();
   }

@@ -1,5 +1,7 @@
 #include "markova/hmm/fit.hpp"
 
+#include <cmath>
+
 #include "base/memory.hpp"
 #include "hmm/distributions.hpp"
 #include "hmm/start.hpp"
@@ -110,17 +112,20 @@ Fitted climb(Model model, Passes& passes, const FitOptions& options) {
 }  // namespace
 
 Fitted fit(const std::shared_ptr<const Emission>& emission, const Data& data,
-           const FitOptions& asked) {
+           const FitOptions& options) {
   const Frames frames = data.frames;
-  if (std::all_of(frames.values, frames.values + frames.rows * frames.columns,
-                  [](double x) { return std::isnan(x); })) {
-    throw Error("there are no observations to fit");
+  for (std::size_t d = 0; d < frames.columns; ++d) {
+    std::size_t t = 0;
+    while (t < frames.rows && std::isnan(frames[t][d])) ++t;
+    if (t == frames.rows)
+      throw Error("there are no observations to fit in column " + std::to_string(d + 1) +
+                  " of those read");
   }
   require_memory(160.0 * emission->states() * emission->states(), "the transitions",
                  "use fewer states");
-  Passes passes(data, *emission, asked.threads);
-  FitOptions options = asked;
-  emission->adapt(frames, options.beliefs);
+  Passes passes(data, *emission, options.threads);
+  FitOptions adapted = options;
+  emission->adapt(frames, adapted.beliefs);
 
   const bool unlabelled =
       std::ranges::all_of(data.states, [](std::int64_t state) { return state < 0; });
@@ -128,21 +133,21 @@ Fitted fit(const std::shared_ptr<const Emission>& emission, const Data& data,
     return entry.first != "start" && entry.first != "transitions" && entry.first != "weights";
   };
   const bool guesses =
-      unlabelled && !options.left_to_right && std::ranges::none_of(options.given, is_of_emission);
+      unlabelled && !adapted.left_to_right && std::ranges::none_of(adapted.given, is_of_emission);
   const std::size_t affordable =
       std::clamp<std::size_t>(400'000 / (frames.rows * emission->states()), 1, 10);
-  const std::size_t restarts = options.restarts > 0 ? options.restarts : guesses ? affordable : 1;
+  const std::size_t restarts = adapted.restarts > 0 ? adapted.restarts : guesses ? affordable : 1;
 
   // A state that has shrunk onto a few equal values has a likelihood that says nothing.
   const auto merit = [&](const Fitted& f) {
-    return std::pair(!f.model.emission->is_degenerate(options.beliefs),
+    return std::pair(!f.model.emission->is_degenerate(adapted.beliefs),
                      f.objectives.empty() ? 0 : f.objectives.back());
   };
-  Random random(options.seed);
-  Fitted best = climb(starting_point(emission, passes, options, 0, random), passes, options);
+  Random random(adapted.seed);
+  Fitted best = climb(starting_point(emission, passes, adapted, 0, random), passes, adapted);
   for (std::size_t restart = 1; restart < restarts; ++restart) {
     Fitted other =
-        climb(starting_point(emission, passes, options, restart, random), passes, options);
+        climb(starting_point(emission, passes, adapted, restart, random), passes, adapted);
     if (merit(other) > merit(best)) best = std::move(other);
   }
 
@@ -150,8 +155,8 @@ Fitted fit(const std::shared_ptr<const Emission>& emission, const Data& data,
     return prior.first == "floor" ||
            std::ranges::min(prior.second) == std::ranges::max(prior.second);
   };
-  if (guesses && options.given.empty() &&
-      std::ranges::all_of(options.beliefs.priors, treats_states_alike)) {
+  if (guesses && adapted.given.empty() &&
+      std::ranges::all_of(adapted.beliefs.priors, treats_states_alike)) {
     std::vector<std::size_t> order;
     best.model = in_order(best.model, order);
     for (std::size_t& state : best.starved) state = std::ranges::find(order, state) - order.begin();

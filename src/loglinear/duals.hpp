@@ -43,10 +43,10 @@ class DualStepper {
     float negligible = 0;  ///< Tokens whose divergence is no more than this are left as they are.
     Boost boost;
   };
-  Visit step(std::size_t bundle, const Rule& rule, float* values);
+  Visit step(std::size_t number, const Rule& rule, float* values);
 
   /// Changes nothing. `use` comes first.
-  Visit measure(std::size_t bundle);
+  Visit measure(std::size_t number);
   void use(Weights weights) { inference_.use(weights, chain::Use::sums); }
 
  private:

@@ -114,6 +114,7 @@ class Sdca {
   void pass() {
     const auto lists = schedule();
     std::vector<std::vector<std::size_t>> cuts;
+    cuts.reserve(lists.size());
     for (const auto& list : lists) cuts.push_back(problem_.cuts(list, replicas_.rounds()));
     replicas_.begin_pass();
     rule_.boost = replicas_.boost();

@@ -1,7 +1,25 @@
+#include <cmath>
+
 #include "loglinear/trainers.hpp"
 
 namespace markova::loglinear {
 namespace {
+
+/// One large value, such as a position or a year, shortens every step of SDCA, which unlike L-BFGS
+/// has no scale for each feature.
+bool is_badly_scaled(const Problem& problem) {
+  double sum = 0;
+  for (const Bundle& bundle : problem.bundles) {
+    const auto& rows = bundle.entries->rows;
+    for (std::size_t t = bundle.first; !rows.values.empty() && t < bundle.last; ++t) {
+      float largest = 0;
+      for (std::size_t k = rows.first[t]; k < rows.first[t + 1]; ++k)
+        largest = std::max(largest, std::abs(rows.values[k]));
+      sum += double{largest} * largest;
+    }
+  }
+  return sum > 200 * static_cast<double>(problem.tokens);
+}
 
 /// SDCA, and L-BFGS from where it stalls.
 optim::Outcome train_dual_first(const Job& job) {
@@ -49,7 +67,7 @@ Algorithm choose_algorithm(const Problem& problem, const Options& options, bool 
   if (!options.suit(lbfgs)) return options.c2 > 0 ? sdca : lbfgs;
   if (!options.suit(sdca) || options.c2 == 0) return lbfgs;
   if (warm && options.max_iterations) return lbfgs;
-  return problem.bundles.size() < 50 ? lbfgs : sdca;
+  return problem.bundles.size() < 50 || is_badly_scaled(problem) ? lbfgs : sdca;
 }
 
 std::size_t least_tokens(const Layout& layout, Algorithm algorithm) {

@@ -43,13 +43,14 @@ class Counter {
     const auto smoothed = [&](double count, double total, double usual) {
       return std::log((count + smoothing_ * usual) / (total + smoothing_));
     };
-    for (Label i = 0, k = 0; i < labels; ++i, k = 0) {
+    std::size_t k = 0;
+    for (Label i = 0; i < labels; ++i) {
       set("U#first:true", i, smoothed(first[i], sequences, of_labels_[i] / tokens_));
       set("U#last:true", i, smoothed(last[i], of_labels_[i], sequences / (tokens_ + sequences)));
-      const auto seen = std::ranges::equal_range(counts_.moves, i, {}, &Move::from);
+
       for (Label j = 0; j < labels; ++j) {
-        const bool counted = k < seen.size() && seen[k].to == j;
-        const double count = counted ? counts_.move_weights[&seen[k++] - counts_.moves.data()] : 0;
+        const bool counted = k < counts_.moves.size() && counts_.moves[k] == Move{i, j};
+        const double count = counted ? counts_.move_weights[k++] : 0;
         result_.features.moves.push_back({i, j});
         result_.features.move_weights.push_back(static_cast<float>(
             smoothed(count, of_labels_[i], of_labels_[j] / (tokens_ + sequences))));

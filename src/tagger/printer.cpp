@@ -19,8 +19,7 @@ void put(Buffer<char>& text, std::string_view piece, char after) {
 /// With six decimals. General formatting would take longer than computing it.
 void put(Buffer<char>& text, float probability, char after) {
   std::array<char, 8> digits{0, '.'};
-  auto millionths = static_cast<unsigned>(std::clamp(probability, 0.0F, 1.0F) * 1e6 +
-                                          0.5);  // NOLINT(bugprone-incorrect-roundings)
+  auto millionths = (static_cast<unsigned>(std::clamp(probability, 0.0F, 1.0F) * 2e6) + 1) / 2;
   for (std::size_t i = 7; i > 1; --i, millionths /= 10) digits[i] = '0' + millionths % 10;
   digits[0] = '0' + millionths;
   put(text, {digits.data(), digits.size()}, after);

@@ -218,6 +218,7 @@ std::vector<Feature> Tagger::expectations(const Batch& batch, std::size_t sequen
     }
   }
   std::vector<Feature> features;
+  features.reserve(sums.size());
   for (const auto& [key, sum] : sums) {
     features.push_back(
         {std::get<0>(key), std::get<1>(key), std::get<2>(key), static_cast<float>(sum)});

@@ -86,7 +86,7 @@ def test_spoken_digits(shared, tmp_path):
     from bench.speech import LEXICON, word_of
 
     with tarfile.open(shared / "data/fsdd/fsdd.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
+        archive.extractall(tmp_path)
     takes = {path: int(path.stem.split("_")[2]) for path in sorted(tmp_path.rglob("*.wav"))}
     train = [path for path, take in takes.items() if 5 <= take < 20]  # A third, to be quick.
     model = Recognizer.train(train, map(word_of, train), LEXICON, mixtures=8)

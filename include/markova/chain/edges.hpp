@@ -18,7 +18,7 @@ inline constexpr std::size_t max_labels = 10'000;
 struct Move {
   Label from = 0;
   Label to = 0;
-  auto operator<=>(const Move&) const = default;
+  auto operator<=>(const Move&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// What `Edges::assign` prepares for. A trainer that assigns at every step needs only one.

@@ -36,7 +36,7 @@ struct ReadOptions {
 class Reader {
  public:
   /// Opens `path` ("-" is standard input), gzipped or not.
-  explicit Reader(const std::string& path, ReadOptions options = {});
+  explicit Reader(const std::string& path, const ReadOptions& options = {});
   Reader(Reader&&) noexcept;
   Reader& operator=(Reader&&) noexcept;
   ~Reader();

@@ -70,7 +70,7 @@ class Trainer {
   /// Sequences join a numbered group, so that one group can be held out.
   void add(const corpus::Batch& batch, int group = 0);
   void add_file(const std::string& path, const corpus::ReadOptions& options = {},
-                std::size_t threads = 0, int group = 0);
+                std::size_t thread_count = 0, int group = 0);
 
   /// Trains on all groups but `holdout`, which is scored after each iteration. `observe` is called
   /// on this thread, before the first iteration and after each, and returns whether to go on.
