@@ -13,7 +13,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(MARKOVA_TESTS "Build the tests" OFF)
-option(MARKOVA_PYTHON "Build the Python extension" ${SKBUILD})
+option(MARKOVA_PYTHON "Build the Python extension, as pip always does" OFF)
 
 find_program(ccache ccache)
 if(ccache AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
@@ -38,7 +38,7 @@ set_target_properties(markova_cli PROPERTIES OUTPUT_NAME markova)
 target_compile_definitions(markova_cli PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(markova_cli PRIVATE markova markova_internal CLI11::CLI11)
 
-if(MARKOVA_PYTHON)
+if(MARKOVA_PYTHON OR SKBUILD)
   add_subdirectory(python)
 endif()
 

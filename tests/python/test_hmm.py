@@ -268,6 +268,11 @@ def test_f39_given_values_start_the_fit():
     )
 
 
+def test_a_second_fit_may_have_more_symbols():
+    model = hmm.CategoricalHMM(2).fit([0, 1, 1, 0] * 5)
+    assert model.fit([0, 1, 2, 3] * 5).emissionprob_.shape == (2, 4)
+
+
 def test_markov_chains():
     chain = markova.MarkovChain.fit(["aab", "abc"])
     assert chain.transitions.tolist() == [[1 / 3, 2 / 3, 0], [0, 0, 1], [0, 0, 1]]

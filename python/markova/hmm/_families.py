@@ -57,7 +57,11 @@ class CategoricalHMM(BaseHMM):
     def _width(self, frames: Floats | None, kept: list[str]) -> int:
         if "e" in kept or frames is None:
             return self.n_features or super()._width(None, kept)
-        return self.n_features or int(np.max(frames, initial=0, where=np.isfinite(frames))) + 1
+        seen = int(np.max(frames, initial=0, where=np.isfinite(frames))) + 1
+        # After a fit, `n_features` may be no more than that data's alphabet.
+        return (
+            max(seen, self.n_features or 0) if hasattr(self, "_fitted") else self.n_features or seen
+        )
 
     def _data(self, X: ArrayLike, lengths: Lengths) -> tuple[Floats, list[int]]:
         frames, cuts = super()._data(X, lengths)
