@@ -3,10 +3,9 @@
 import json
 from pathlib import Path
 
+import markova
 import numpy as np
 import pytest
-
-import markova
 
 FOLDER = Path(__file__).with_name("models")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
