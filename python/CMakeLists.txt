@@ -14,9 +14,11 @@ if(SKBUILD)
 else()
   # With links to the sources beside the extension, this folder is the package.
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY markova)
-  file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} markova/*.py)
-  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/markova/hmm)
+  file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+    markova/*.py markova/*.model)
   foreach(module IN LISTS modules)
+    cmake_path(GET module PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module} SYMBOLIC)
   endforeach()
 endif()
