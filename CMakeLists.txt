@@ -38,6 +38,9 @@ set_target_properties(markova_cli PROPERTIES OUTPUT_NAME markova)
 target_compile_definitions(markova_cli PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(markova_cli PRIVATE markova markova_internal CLI11::CLI11)
 
+# The program looks for the Chinese models beside itself.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/markova/models ${PROJECT_BINARY_DIR}/models SYMBOLIC)
+
 if(MARKOVA_PYTHON OR SKBUILD)
   add_subdirectory(python)
 endif()

@@ -67,9 +67,10 @@ bench: build $(VENV)/pip
 bench-python: configure-python
 	$(call need,time)
 	cmake --build --preset $(PRESET) -j $(JOBS) --target _core
-	$(VENV)/pip install --quiet sklearn-crfsuite==0.5.0
+	$(VENV)/pip install --quiet sklearn-crfsuite==0.5.0 jieba==0.42.1 rjieba
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.python
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.hmm
+	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.segment
 
 # clang-tidy reads each kernel for one SIMD target, not once for every target.
 lint: configure-python

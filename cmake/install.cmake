@@ -11,6 +11,7 @@ endforeach()
 install(TARGETS markova EXPORT markova-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/markova TYPE INCLUDE)
 install(TARGETS markova_cli)
+install(DIRECTORY python/markova/models/ DESTINATION share/markova)
 
 install(EXPORT markova-targets NAMESPACE markova:: DESTINATION ${package_dir})
 write_basic_package_version_file(markova-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -18,6 +18,7 @@ X, y = markova.read("train.txt")
 markova.CRF(task="pos").fit(X, y).save("python.model")
 assert markova.load("program.model").predict(X) == y
 assert markova.chain.log_partition([[0.0]], [[0.0]]) == 0
+assert markova.Segmenter().pos("北京") == [("北京", "ns")]
 assert "sklearn" not in sys.modules
 """
 
@@ -53,6 +54,8 @@ def check(route: str, folder: Path) -> None:
     run(program, "train", "train.txt", "-o", "program.model", "--quiet")
     run(home / "bin/python", "-c", JOB)
     assert "100.00" in run(program, "eval", "train.txt", "-m", "python.model")
+    (folder / "text.txt").write_text("我们喜欢书", encoding="utf-8")
+    assert run(program, "segment", "text.txt") == "我们 喜欢 书\n"
     print(f"{route}: installs and runs")
 
 

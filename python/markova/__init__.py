@@ -10,6 +10,7 @@ from markova._estimator import NotFittedError
 from markova._files import compare, load, read
 from markova._taggers import CRF, MEMM, HMMTagger, MaxEnt, NaiveBayes
 from markova.chain import FeatureCRF
+from markova.segment import Segmenter
 
 if TYPE_CHECKING:
     from markova import hmm, speech
@@ -25,6 +26,7 @@ __all__ = [
     "MaxEnt",
     "NaiveBayes",
     "NotFittedError",
+    "Segmenter",
     "__version__",
     "chain",
     "compare",

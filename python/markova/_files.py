@@ -10,14 +10,17 @@ from typing import Any
 from markova import _core
 from markova._setup import options_of, setup_of
 from markova._taggers import CRF, MEMM, HMMTagger, MaxEnt, NaiveBayes
+from markova.segment import Segmenter
 
 FilePath = str | os.PathLike[str]
 
 
 def load(source: FilePath | bytes) -> Any:
-    """The estimator or recognizer that fits a model file, or its bytes."""
+    """The estimator, segmenter or recognizer that fits a model file, or its bytes."""
     source = source if isinstance(source, bytes) else os.fspath(source)
     kind = _core.kind_of(source)
+    if kind == "segmenter":
+        return Segmenter(source)
     if module := {"signal-hmm": "hmm", "speech": "speech"}.get(kind):
         return import_module(f"markova.{module}")._from_bytes(
             source if isinstance(source, bytes) else Path(source).read_bytes()

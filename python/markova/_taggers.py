@@ -67,6 +67,7 @@ class SequenceTagger(Estimator):
         word_lists: Mapping[str, Iterable[str]] | None = None,
         smoothing: float | None = None,
         all_states_from: int | None = None,
+        dense_from: int | None = None,
         class_weight: Mapping[str, float] | None = None,
         warm_start: bool = False,
         patience: int | None = None,
@@ -111,6 +112,7 @@ class SequenceTagger(Estimator):
         self.word_lists = word_lists
         self.smoothing = smoothing
         self.all_states_from = all_states_from
+        self.dense_from = dense_from
         self.class_weight = class_weight
         self.warm_start = warm_start
         self.patience = patience

@@ -25,6 +25,7 @@ void bind_hmm(nb::module_& module);
 void bind_speech(nb::module_& module);
 void bind_tagging(nb::module_& module);
 void bind_training(nb::module_& module);
+void bind_segment(nb::module_& module);
 
 /// Bytes that are not UTF-8, as attributes given as `bytes` may be, become backslash escapes.
 inline nb::str str_of(std::string_view text) {

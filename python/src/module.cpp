@@ -1,5 +1,6 @@
 #include "markova/corpus/reader.hpp"
 #include "markova/eval/scorer.hpp"
+#include "markova/segment/models.hpp"
 #include "markova/store/file.hpp"
 #include "sequences.hpp"
 #include "store/container.hpp"
@@ -119,10 +120,12 @@ void bind_data(nb::module_& module) {
   module.def("flattened", flattened);
   module.def("score", score);
   module.def("kind_of", [](const std::string& path) {
-    return store::Container(store::read_file(path), path).kind();
+    return segment::is_for_words(path) ? "segmenter"
+                                       : store::Container(store::read_file(path), path).kind();
   });
   module.def("kind_of", [](const nb::bytes& bytes) {
-    return store::Container(bytes_of(bytes), "the model's bytes").kind();
+    const store::Container file(bytes_of(bytes), "the model's bytes");
+    return file.description().value("task", store::Json()) == "segment" ? "segmenter" : file.kind();
   });
   module.def("write_file", [](const std::string& path, const nb::bytes& bytes) {
     store::write_file(path, {bytes.c_str(), bytes.size()});
@@ -144,4 +147,5 @@ NB_MODULE(_core, module) {
   bind_speech(module);
   bind_tagging(module);
   bind_training(module);
+  bind_segment(module);
 }

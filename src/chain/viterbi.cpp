@@ -2,6 +2,7 @@
 #include <cassert>
 
 #include "base/simd.hpp"
+#include "chain/few_labels.hpp"
 #include "chain/tables.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -223,6 +224,7 @@ std::optional<double> viterbi(const Lattice<Real>& lattice, std::span<Label> pat
                               Workspace<Real>& scratch) {
   assert(lattice.edges->tables().use != Use::sums && path.size() == lattice.node.rows());
   if constexpr (std::is_same_v<Real, float>) {
+    if (lattice.node.columns() <= 4 && !lattice.edges_vary()) return viterbi_of_few(lattice, path);
     return HWY_DYNAMIC_DISPATCH(best_float)(lattice, path, scratch);
   } else {
     return HWY_DYNAMIC_DISPATCH(best_double)(lattice, path, scratch);

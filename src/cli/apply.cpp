@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
 #include "markova/eval/scorer.hpp"
+#include "markova/segment/scores.hpp"
 #include "markova/tagger/inspect.hpp"
 #include "markova/tagger/stream.hpp"
 
@@ -71,8 +72,39 @@ struct Tag : Job {
 struct Eval : Job {
   bool strict = false;
   bool json = false;
+  std::string task, guess, words;
+  DictionaryFlags dictionaries;
 
   void run() const {
+    const corpus::ReadOptions reading = data.over({.characters = true});
+    const bool of_words =
+        model.empty() ? reading.format == corpus::Format::segmented : segment::is_for_words(model);
+    const bool plain = decoder == "viterbi" && constraints.value().empty() && !strict;
+    if (task.empty() && guess.empty() && words.empty() && !dictionaries.given() &&
+        !(of_words && plain))
+      return score_labels();
+    if (!plain) throw Error("words are scored without a decoder, constraints or --strict");
+    const segment::WordScores scores = score_words(reading);
+    print(json ? scores.json() + "\n" : scores.text());
+  }
+
+  [[nodiscard]] segment::WordScores score_words(const corpus::ReadOptions& reading) const {
+    corpus::Reader truth(file, reading);
+    const auto listed = words.empty() ? nullptr : segment::vocabulary_in(words, reading.encoding);
+    if (!guess.empty()) {
+      if (!model.empty() || dictionaries.given())
+        throw Error("--guess is scored as it stands; give no model or dictionary");
+      corpus::Reader guessed(guess, reading);
+      return segment::score_words(truth, guessed, listed);
+    }
+    segment::Segmenter segmenter(model.empty() ? segment::Models::standard()
+                                               : segment::Models::load(model));
+    const segment::Dictionary dictionary = dictionaries.load();
+    return segment::score_words(truth, segmenter, {&dictionary},
+                                listed ? listed : vocabulary_of(segmenter.models()));
+  }
+
+  void score_labels() const {
     const auto mode = strict ? eval::Mode::strict : eval::Mode::lenient;
     if (model.empty() && (decoder != "viterbi" || !constraints.value().empty())) {
       throw Error("a decoder or a constraint needs a model to apply it to; give -m");
@@ -139,6 +171,16 @@ void add_eval(CLI::App& app) {
   eval->declare_in(command, "Labelled data; without -m, its last two columns are truth and guess");
   command.add_flag("--strict", eval->strict, "Drop the spans that break the tag scheme");
   command.add_flag("--json", eval->json, "Print the scores as JSON");
+  auto& of_words = *command.add_option_group("Chinese words");
+  of_words.add_option("--task", eval->task, "Score the words of the built-in model, or of -m")
+      ->type_name("")
+      ->check(CLI::IsMember({"segment"}));
+  of_words.add_option("--guess", eval->guess, "Score this segmented text")->type_name("FILE");
+  of_words
+      .add_option("--words", eval->words,
+                  "The known words, for out-of-vocabulary recall (default: the model's)")
+      ->type_name("FILE");
+  eval->dictionaries.declare(of_words);
   command.callback([eval] { eval->run(); });
 }
 
@@ -148,11 +190,15 @@ void add_convert(CLI::App& app) {
       *app.add_subcommand("convert", "Turn a model into the CRF with the same P(labels | tokens)");
   command.add_option("IN", paths->first, "A trained model")->type_name("")->required();
   command.add_option("OUT", paths->second, "Where to save the CRF")->type_name("")->required();
-  command.add_option("--model", "The kind to make")
-      ->type_name("")
-      ->required()
-      ->check(CLI::IsMember({"crf"}));
-  command.callback([paths] { Model::load(paths->first).as_crf().save(paths->second); });
+  const auto* kind = command.add_option("--model", "The kind to make")
+                         ->type_name("")
+                         ->required()
+                         ->check(CLI::IsMember({"crf", "segmenter"}));
+  command.callback([paths, kind] {
+    if (kind->as<std::string>() == "crf")
+      return Model::load(paths->first).as_crf().save(paths->second);
+    store::write_file(paths->second, segment::Models::load(paths->first).fast_bytes());
+  });
 }
 
 void add_inspect(CLI::App& app) {

@@ -10,6 +10,8 @@ void add_train(CLI::App& app);
 void add_tag(CLI::App& app);
 void add_eval(CLI::App& app);
 void add_compare(CLI::App& app);
+void add_segment(CLI::App& app);
+void add_train_chinese(CLI::App& app);
 void add_inspect(CLI::App& app);
 void add_convert(CLI::App& app);
 void add_hmm(CLI::App& app);

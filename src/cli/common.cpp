@@ -60,6 +60,27 @@ chain::Constraints ConstraintFlags::value() const {
   return all;
 }
 
+void DictionaryFlags::declare(CLI::App& command) {
+  command
+      .add_option("--dict", soft_,
+                  "Words to prefer, as lines of word [frequency] [tag]; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command
+      .add_option("--force", forced_, "Words to cut out whatever the model says; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command.add_option("--dict-encoding", encoding_, "The dictionaries' encoding (default: UTF-8)")
+      ->type_name("NAME");
+}
+
+segment::Dictionary DictionaryFlags::load() const {
+  segment::Dictionary dictionary;
+  for (const std::string& path : soft_) dictionary.load(path, encoding_);
+  for (const std::string& path : forced_) dictionary.load(path, encoding_, true);
+  return dictionary;
+}
+
 loglinear::Options OptionFlags::over(loglinear::Options usual) const {
   for (const auto& [option, text] : given_) option->set(usual, text);
   return usual;

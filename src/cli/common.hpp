@@ -7,6 +7,7 @@
 #include "markova/chain/rules.hpp"
 #include "markova/corpus/reader.hpp"
 #include "markova/loglinear/options.hpp"
+#include "markova/segment/dictionary.hpp"
 
 namespace markova::cli {
 
@@ -32,6 +33,18 @@ class ConstraintFlags {
  private:
   std::string scheme_;
   chain::Constraints constraints_;
+};
+
+/// --dict, --force and --dict-encoding.
+class DictionaryFlags {
+ public:
+  void declare(CLI::App& command);
+  [[nodiscard]] bool given() const { return !soft_.empty() || !forced_.empty(); }
+  [[nodiscard]] segment::Dictionary load() const;
+
+ private:
+  std::vector<std::string> soft_, forced_;
+  std::string encoding_ = "UTF-8";
 };
 
 /// Entries of the table of options. They are kept as text, since a task may change their defaults.

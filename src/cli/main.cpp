@@ -13,6 +13,8 @@ int main(int argc, char** argv) {
   markova::cli::add_tag(app);
   markova::cli::add_eval(app);
   markova::cli::add_compare(app);
+  markova::cli::add_segment(app);
+  markova::cli::add_train_chinese(app);
   markova::cli::add_inspect(app);
   markova::cli::add_convert(app);
   markova::cli::add_hmm(app);

@@ -22,7 +22,7 @@ std::string group_of(const loglinear::Option& option) {
 
 /// What `train` and `compare` share.
 struct Recipe {
-  std::string templates, task;
+  std::string templates, task, words;
   std::string algorithm = "auto";
   std::vector<std::string> class_weights;
   DataFlags data;
@@ -37,8 +37,12 @@ struct Recipe {
                     "Feature templates (default: every column within two rows)")
         ->type_name("FILE");
     command
-        .add_option("--task", task, "pos, chunk or ner: brings templates, options and a tag scheme")
+        .add_option("--task", task,
+                    "segment, pos, chunk or ner: brings templates, options and a tag scheme")
         ->type_name("NAME");
+    command
+        .add_option("--words", words, "For --task segment: more known words, one a line, in UTF-8")
+        ->type_name("FILE");
     data.declare(command, "columns");
     command.add_flag("--json", json, "Print the results as JSON");
     command.add_flag("-q,--quiet", quiet, "Show no progress");
@@ -80,6 +84,12 @@ struct Recipe {
                                  .task = tagger::task_named(task),
                                  .constraints = constraints.value()};
     if (!templates.empty()) setup.templates = store::read_file(templates).view;
+    if (words.empty()) return setup;
+    if (setup.task != tagger::Task::segment) throw Error("--words needs --task segment");
+    std::string& list = setup.word_lists[std::string(tagger::segment_list)];
+    segment::Dictionary dictionary;
+    dictionary.load(words);
+    for (const segment::Entry& entry : dictionary.entries()) list += entry.word + '\n';
     return setup;
   }
 };
@@ -94,7 +104,7 @@ struct Train : Recipe {
     const tagger::Options chosen = options();
     if (files.empty()) files = {"-"};
     std::vector<std::string> inputs = files;
-    inputs.insert(inputs.end(), {templates, development});
+    inputs.insert(inputs.end(), {templates, development, words});
     check_output(output, inputs);
 
     tagger::Trainer::Setup start = setup();

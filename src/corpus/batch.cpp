@@ -7,6 +7,10 @@
 #include <limits>
 #include <utility>
 
+#include <utility>
+
+#include "text/unicode.hpp"
+
 namespace markova::corpus {
 namespace {
 
@@ -60,6 +64,31 @@ void Batch::end_sequence(double weight) {
   }
   first_token.push_back(static_cast<std::uint32_t>(tokens()));
   weights.push_back(static_cast<float>(weight));
+}
+
+void Batch::spell_out() {
+  // Indexed by 2 * (is first) + (is last).
+  const std::uint32_t letters = store("MEBS").offset;
+  const std::vector<Cell> words = std::exchange(cells, {});
+  const std::vector<std::uint32_t> first_word_cell = std::exchange(first_cell, {0});
+  const std::vector<std::size_t> word_lines = std::exchange(lines, {});
+  labels.clear();
+  values.clear();
+  columns = 1;
+  for (std::size_t s = 0, w = 0; s < sequences(); ++s) {
+    for (; w < first_token[s + 1]; ++w) {
+      const Cell word = words[first_word_cell[w]];
+      const std::uint32_t end = word.offset + word.size;
+      for (std::uint32_t at = word.offset, next = 0; at < end; at = next) {
+        next = std::min(at + text::code_point_size(text[at]), end);
+        cells.push_back({at, next - at});
+        labels.push_back({letters + (at == word.offset ? 2 : 0) + (next == end ? 1 : 0), 1});
+        if (!word_lines.empty()) lines.push_back(word_lines[w]);
+        end_token();
+      }
+    }
+    first_token[s + 1] = tokens();
+  }
 }
 
 void Batch::clear() {

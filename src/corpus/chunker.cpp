@@ -1,5 +1,7 @@
 #include "corpus/chunker.hpp"
 
+#include <utility>
+
 #include "corpus/lines.hpp"
 #include "text/unicode.hpp"
 
@@ -13,34 +15,39 @@ constexpr std::size_t max_sequence_size = std::size_t{4095} << 20;  // Cells hav
 
 }  // namespace
 
-Chunker::Chunker(const std::string& path, const std::string& encoding, bool sequence_per_line)
-    : decoder_(encoding), source_(path), sequence_per_line_(sequence_per_line) {}
+Chunker::Chunker(const std::string& path, const std::string& encoding, Cut cut)
+    : decoder_(encoding), source_(path), cut_(cut) {}
+
+std::string_view Chunker::peek() {
+  while (!ended_ && rest_.size() < read_size && rest_.find('\n') == npos) append_more(rest_);
+  return std::string_view(rest_).substr(
+      rest_.starts_with(text::byte_order_mark) ? text::byte_order_mark.size() : 0);
+}
 
 bool Chunker::read(Batch& batch) {
   batch.clear();
   batch.file = source_.name();
   batch.first_line = line_;
-  if (ended_) return false;
 
   std::string& text = batch.text;
   text = rest_;
-  std::size_t cut = 0;
+  std::size_t cut = ended_ ? text.size() : started_ ? 0 : last_boundary(text, 0);
   while (cut == 0 && !ended_) {
     const std::size_t from = text.size();
     append_more(text);
-    check_sizes(text, from);
+    if (cut_ != Cut::inside_long_lines) check_sizes(text, from);
     cut = ended_ ? text.size() : last_boundary(text, from);
   }
   rest_.assign(text, cut);
   text.resize(cut);
 
-  if (line_ == 1) {
+  if (!std::exchange(started_, true)) {
     if (text.starts_with(text::byte_order_mark)) text.erase(0, text::byte_order_mark.size());
     // A file with no line feed at all ends its lines with carriage returns, if with anything.
     if (text.find('\n') == npos) std::ranges::replace(text, '\r', '\n');
   }
   if (text.empty()) return false;
-  if (!text.ends_with('\n')) text += '\n';
+  if (ended_ && !text.ends_with('\n')) text += '\n';
   line_ += count_newlines(text);
   return true;
 }
@@ -58,11 +65,14 @@ void Chunker::append_more(std::string& text) {
 std::size_t Chunker::last_boundary(std::string_view text, std::size_t from) const {
   for (std::size_t end = text.size(); end > from; --end) {
     if (text[end - 1] != '\n') continue;
-    if (sequence_per_line_) return end;
+    if (cut_ != Cut::at_blank_lines) return end;
     const std::size_t before = text.substr(0, end - 1).find_last_not_of(blanks);
     if (before == npos || text[before] == '\n') return end;
   }
-  return 0;
+  if (cut_ != Cut::inside_long_lines || text.size() < 4 * read_size) return 0;
+  std::size_t end = text.size() - 1;  // Before the last character, which may be cut short.
+  while (end > text.size() - 4 && (text[end] & 0xc0) == 0x80) --end;
+  return end;
 }
 
 void Chunker::check_sizes(std::string_view text, std::size_t from) {

@@ -28,6 +28,10 @@ std::unique_ptr<Parser> crfsuite_parser(const ReadOptions& options);
 std::unique_ptr<Parser> segmented_parser(const ReadOptions& options);
 std::unique_ptr<Parser> word_tag_parser(const ReadOptions& options);
 
+/// Whether most lines at the `start` of a file are a character and its label, words with tags, or
+/// plain words.
+[[nodiscard]] Format format_of_words(std::string_view start);
+
 /// Throws an InputError at the first line that was not text in `encoding`.
 void check_text(const Batch& batch, const std::string& encoding);
 

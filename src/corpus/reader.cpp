@@ -13,10 +13,12 @@
 namespace markova::corpus {
 namespace {
 
-Format format_of_file(std::string_view path, Format usual) {
+Format format_of_file(std::string_view path, const ReadOptions& options, Chunker& chunker) {
+  if (options.format) return *options.format;
   if (path.ends_with(".gz")) path.remove_suffix(3);
   if (path.ends_with(".conllu")) return Format::conllu;
-  return path.ends_with(".crfsuite") ? Format::crfsuite : usual;
+  if (path.ends_with(".crfsuite")) return Format::crfsuite;
+  return options.characters ? format_of_words(chunker.peek()) : options.usual_format;
 }
 
 std::unique_ptr<Parser> make_parser(Format format, const ReadOptions& options) {
@@ -39,17 +41,20 @@ Format format_named(std::string_view name) {
 
 struct Reader::State {
   State(const std::string& path, const ReadOptions& options)
-      : format(options.format.value_or(format_of_file(path, options.usual_format))),
+      : chunker(path, options.encoding),
+        format(format_of_file(path, options, chunker)),
         encoding(options.encoding),
         partial(options.partial),
-        parser(make_parser(format, options)),
-        chunker(path, encoding, parser->sequence_per_line()) {}
+        spells_out(options.characters && (format == Format::word_tag || format == Format::conllu)),
+        parser(make_parser(format, options)) {
+    if (!parser->sequence_per_line()) chunker.set(Chunker::Cut::at_blank_lines);
+  }
 
+  Chunker chunker;
   Format format;
   std::string encoding;
-  bool partial;
+  bool partial, spells_out;
   std::unique_ptr<Parser> parser;
-  Chunker chunker;
   bool layout_known = false;
 };
 
@@ -86,6 +91,7 @@ void Reader::parse(Batch& batch) const {
   check_text(batch, state_->encoding);
   batch.partial = state_->partial ? std::optional(PartialLabels{}) : std::nullopt;
   state_->parser->parse(batch);
+  if (state_->spells_out) batch.spell_out();
 }
 
 }  // namespace markova::corpus

@@ -1,5 +1,6 @@
 #include "corpus/parser.hpp"
 #include "corpus/words.hpp"
+#include "markova/labels/tag.hpp"
 
 namespace markova::corpus {
 namespace {
@@ -11,25 +12,16 @@ class SegmentedParser : public Parser {
   [[nodiscard]] bool sequence_per_line() const override { return true; }
 
   void parse(Batch& batch) const override {
-    batch.columns = 1;
-    // Indexed by 2 * (is first) + (is last). No newline follows, so it is not read as a line.
-    const std::uint32_t letters = batch.store("MEBS").offset;
     for_each_line_of_words(batch, [&](const Line& line) {
       for (const Cell word : line.fields) {
-        const std::uint32_t end = word.offset + word.size;
-        for (std::uint32_t at = word.offset; at < end;) {
-          const std::uint32_t next = at + text::code_point_size(batch.text[at]);
-          batch.cells.push_back({at, next - at});
-          batch.labels.push_back(
-              {letters + (at == word.offset ? 2 : 0) + (next == end ? 1 : 0), 1});
-          batch.lines.push_back(line.number);
-          batch.end_token();
-          at = next;
-        }
+        batch.cells.push_back(word);
+        batch.lines.push_back(line.number);
+        batch.end_token();
       }
       // Text to be segmented keeps its blank lines, so that the output has the same lines.
       if (!line.fields.empty() || !labelled_) batch.end_sequence();
     });
+    batch.spell_out();
   }
 
  private:
@@ -37,6 +29,32 @@ class SegmentedParser : public Parser {
 };
 
 }  // namespace
+
+Format format_of_words(std::string_view start) {
+  Batch batch{.text = std::string(start) + '\n'};
+  std::size_t lines = 0;
+  std::size_t rows = 0;
+  std::size_t tagged = 0;
+  for_each_line_of_words(batch, [&](const Line& line) {
+    if (line.fields.empty()) return;
+    const std::string_view first = batch.view(line.fields.front());
+    const auto has_tag = [&](Cell item) {
+      const std::string_view word = batch.view(item);
+      const std::size_t slash = word.rfind('/');
+      return slash != word.npos && slash > 0 && slash + 1 < word.size() &&
+             std::isalpha(static_cast<unsigned char>(word[slash + 1])) != 0;
+    };
+    ++lines;
+    tagged += std::ranges::all_of(line.fields, has_tag) ? 1 : 0;
+    rows += line.fields.size() > 1 && first.size() == text::code_point_size(first[0]) &&
+                    labels::parse_tag(batch.view(line.fields.back()))
+                ? 1
+                : 0;
+  });
+  return 2 * rows > lines     ? Format::columns
+         : 2 * tagged > lines ? Format::word_tag
+                              : Format::segmented;
+}
 
 std::unique_ptr<Parser> segmented_parser(const ReadOptions& options) {
   return std::make_unique<SegmentedParser>(options.labelled);

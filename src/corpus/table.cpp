@@ -10,7 +10,7 @@ namespace markova::corpus {
 
 void for_each_text_line(const std::string& path, const std::string& encoding,
                         const std::function<void(std::size_t, std::string_view)>& visit) {
-  Chunker chunker(path, encoding, true);
+  Chunker chunker(path, encoding);
   for (Batch batch; chunker.read(batch);) {
     check_text(batch, encoding);
     for_each_line<>(batch, [&](const Line& line) {

@@ -41,7 +41,8 @@ std::optional<Item> end_of_compound(std::string_view item) {
 
 class WordTagParser : public Parser {
  public:
-  explicit WordTagParser(bool labelled) : labelled_(labelled) {}
+  explicit WordTagParser(const ReadOptions& options)
+      : labelled_(options.labelled), compounds_(options.compounds) {}
 
   [[nodiscard]] bool sequence_per_line() const override { return true; }
 
@@ -59,7 +60,9 @@ class WordTagParser : public Parser {
   }
 
   void parse(Batch& batch) const override {
-    batch.columns = 1;
+    batch.columns = compounds_ ? 2 : 1;
+    std::vector<std::pair<std::size_t, std::string>> marks;  // Of tokens in compounds.
+    const Cell outside = batch.store("O");
     const Cell no_tag = batch.store("_");  // No newline follows, so it is not read as a line.
     for_each_line_of_words(batch, [&](const Line& line) {
       if (line.fields.empty()) return;
@@ -76,29 +79,35 @@ class WordTagParser : public Parser {
         item = last.value_or(item);
 
         batch.cells.push_back(cell_of(batch, item.word));
+        if (compounds_) batch.cells.push_back(outside);
         if (tagged_) batch.labels.push_back(item.tag.empty() ? no_tag : cell_of(batch, item.tag));
         batch.lines.push_back(line.number);
         batch.end_token();
 
         if (last) {  // Only now is the opening bracket known not to be a letter.
-          Cell& first = batch.cells[compound];
+          Cell& first = batch.cells[batch.first_cell[compound]];
           if (first.size > 1) first = {first.offset + 1, first.size - 1};
+          const std::string_view type = text.substr(text.find_last_of("]/") + 1);
+          for (std::size_t t = compound; compounds_ && t < batch.tokens(); ++t)
+            marks.emplace_back(t, fmt::format("{}-{}", t == compound ? 'B' : 'I', type));
           compound = npos;
         }
       }
       end_open_sequence(batch);
     });
+    for (const auto& [token, mark] : marks)
+      batch.cells[batch.first_cell[token] + 1] = batch.store(mark);
   }
 
  private:
-  bool labelled_;
+  bool labelled_, compounds_;
   bool tagged_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Parser> word_tag_parser(const ReadOptions& options) {
-  return std::make_unique<WordTagParser>(options.labelled);
+  return std::make_unique<WordTagParser>(options);
 }
 
 }  // namespace markova::corpus

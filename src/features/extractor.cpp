@@ -113,12 +113,12 @@ void Extractor::fill_filtered(const corpus::Batch& batch, std::size_t first, std
 void Extractor::fill_whole(const corpus::Batch& batch, std::size_t first, std::size_t last,
                            std::size_t number) {
   const View& view = views_[number];
-  const std::string marks = view.list ? view.marks(batch, first, last) : "";
+  const std::string marks = view.is_marked() ? view.marks(batch, first, last) : "";
   const std::size_t stride = views_.size();
   text::Piece* place = row(0) + number;
   text::Piece piece;
   for (std::size_t t = first; t < last; ++t, place += stride) {
-    if (view.list) {
+    if (view.is_marked()) {
       piece = text::piece_of({&marks[t - first], 1});
     } else if (t <= first + 1 || t + 1 == last) {  // In between, nothing changes.
       piece = text::piece_of(view.at(batch, first, last, t));
@@ -200,7 +200,7 @@ std::string_view Extractor::spell(const corpus::Batch& batch, std::size_t sequen
       spelling_ += boundary(row < first ? row - first : row - last + 1);
     } else if (view.is_plain()) {
       spelling_ += batch.column(row, view.column);
-    } else if (view.list) {
+    } else if (view.is_marked()) {
       auto& [marked, marks] = marks_[line.macros[m].view];
       if (std::exchange(marked, sequence) != sequence) marks = view.marks(batch, first, last);
       spelling_ += marks[row - first];

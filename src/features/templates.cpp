@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <filesystem>
 
@@ -95,38 +96,54 @@ class Templates::LineParser {
       fail(fmt::format("{} looks more than {} rows away", whole, max_offset), "use a nearer row");
     }
     View view{.column = static_cast<std::size_t>(column), .fixed_row = fixed ? row : 0};
-    std::optional<std::string> list;
-    while (!list && take("|")) list = add_filter(view);
-    if (list && (fixed || rest_.starts_with('|'))) {
-      fail("a word list is the last filter, and has no @ row",
+    const auto so_far = [&] { return written.substr(0, written.size() - rest_.size()); };
+    std::string list;
+    std::string_view filters;
+    while (!view.is_marked() && take("|")) {
+      filters = so_far();
+      list = add_filter(view);
+    }
+    if (view.is_marked() && (fixed || rest_.starts_with('|'))) {
+      fail("a word list or repeats is the last filter, and has no @ row",
            "write it as in %x[0,0|lower|in \"towns.txt\"]");
     }
+    view.name = so_far();
     require(take("]"));
-    const auto name =
-        fmt::format("{},{}", view.fixed_row, written.substr(0, written.size() - rest_.size()));
-    if (list && !templates_.view_numbers_.contains(name)) {
-      view.list = std::make_shared<WordList>(text_of(*list),
-                                             [&](auto word) { return view.filtered(word); });
+    if (view.is_marked() && view.mark != View::Mark::repeats) {
+      auto& shared = templates_.word_lists_[{std::string(filters), list}];
+      if (!shared) {
+        shared = std::make_shared<WordList>(text_of(list),
+                                            [&](auto word) { return view.filtered(word); });
+      }
+      view.list = shared;
     }
+    const auto name = fmt::format("{},{}", view.fixed_row, view.name);
     return {fixed ? 0 : row, number_of(name, std::move(view))};
   }
 
-  /// Or returns the name of a word list.
-  std::optional<std::string> add_filter(View& view) {
+  /// Returns the name of the word list that it reads, if any.
+  std::string add_filter(View& view) {
     const std::string_view words = trimmed(up_to("|]\""));
     const std::string_view name = words.substr(0, words.find_first_of(blanks));
     std::optional<std::string> argument;
     if (name.size() < words.size()) argument = trimmed(words.substr(name.size()));
     if (!argument && take("\"")) argument = quoted();
-    if (name == "in" && argument) return argument;
+    constexpr std::array<std::string_view, 6> marks = {"",     "in",     "begins",
+                                                       "ends", "inside", "repeats"};
+    if (const auto* mark = std::find(marks.begin() + 1, marks.end(), name);
+        mark != marks.end() && argument.has_value() == (name != "repeats")) {
+      view.mark = static_cast<View::Mark>(mark - marks.begin());
+      return argument.value_or("");
+    }
     try {
       view.filters.push_back(filter_named(name, argument));
     } catch (const Error& error) {
       fail(error.what(),
-           "the filters are lower, shape, pattern, class, length, prefix N, suffix N, test \"RE\", "
-           "match \"RE\" and in \"LIST\"");
+           "the filters are lower, fold, mask, sort, shape, pattern, class, length, repeats, "
+           "prefix N, "
+           "suffix N, test \"RE\", match \"RE\", and in, begins, ends or inside \"LIST\"");
     }
-    return std::nullopt;
+    return "";
   }
 
   /// Backslashes stay, for regular expressions, except before a quote.

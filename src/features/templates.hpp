@@ -61,6 +61,8 @@ class Templates {
   WordLists lists_;
   std::vector<View> views_;
   std::map<std::string, std::size_t> view_numbers_;  ///< By how they are written.
+  /// By the filters before them, and their names.
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<const WordList>> word_lists_;
   std::vector<Template> node_, edge_;
   bool transitions_ = true;
 };

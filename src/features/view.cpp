@@ -6,6 +6,7 @@
 #include <charconv>
 #include <map>
 
+#include "text/characters.hpp"
 #include "text/word_shape.hpp"
 
 namespace markova::features {
@@ -41,6 +42,9 @@ Filter regular(std::string_view name, const std::string& argument) {
 Filter filter_named(std::string_view name, const std::optional<std::string>& argument) {
   static const std::map<std::string_view, Filter> simple = {
       {"lower", text::lower_case},
+      {"fold", [](std::string_view word) { return text::each_changed(word, text::folded); }},
+      {"mask", [](std::string_view word) { return text::each_changed(word, text::masked); }},
+      {"sort", [](std::string_view word) { return text::each_changed(word, text::sort_of); }},
       {"shape", text::shape_of},
       {"pattern", text::pattern_of},
       {"class", [](std::string_view word) { return std::string(text::class_of(word)); }},
@@ -77,7 +81,26 @@ std::string View::marks(const corpus::Batch& batch, std::size_t first, std::size
   tokens.reserve(last - first);
   for (std::size_t t = first; t < last; ++t)
     tokens.push_back(text::piece_of(at(batch, first, last, t)));
-  return list->mark(tokens);
+  if (mark == Mark::in) return list->mark(tokens);
+  std::string marks(tokens.size(), '0');
+  if (mark == Mark::repeats) {
+    for (std::size_t t = 0; t < tokens.size(); ++t) {
+      for (std::size_t back = std::min<std::size_t>(t, 2); back > 0; --back) {
+        if (tokens[t - back].fingerprint == tokens[t].fingerprint) marks[t] = '0' + back;
+      }
+    }
+    return marks;
+  }
+  list->for_each_match(tokens, [&](std::size_t begin, std::size_t end) {
+    if (end - begin < 2) return;
+    const char length = '0' + std::min(end - begin, longest_length_mark);
+    const std::size_t from = mark == Mark::begins ? begin
+                             : mark == Mark::ends ? end - 1
+                                                  : begin + 1;
+    const std::size_t to = mark == Mark::begins ? begin + 1 : mark == Mark::ends ? end : end - 1;
+    for (std::size_t t = from; t < to; ++t) marks[t] = std::max(marks[t], length);
+  });
+  return marks;
 }
 
 }  // namespace markova::features

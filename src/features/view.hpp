@@ -21,22 +21,30 @@ using Filter = std::function<std::string(std::string_view)>;
 /// What a macro reads `distance` rows after the last token or, if negative, before the first.
 [[nodiscard]] std::string boundary(std::ptrdiff_t distance);
 
+/// What `begins`, `ends` and `inside` give for an entry of this length or more.
+inline constexpr std::size_t longest_length_mark = 6;
+
 /// A string for each token, which macros read: a column as it stands, or something made of it.
 struct View {
   enum class Source { cell, is_first, is_last };
+  /// A letter for each token that depends on its neighbours; all but `repeats` read a list.
+  enum class Mark { none, in, begins, ends, inside, repeats };
 
   Source source = Source::cell;
   std::size_t column = 0;
   int fixed_row = 0;  ///< If not 0, every token has the cell of this row: 1 is first, -1 is last.
   std::vector<Filter> filters;
-  std::shared_ptr<const WordList> list;  ///< If set, the string is the token's mark in it.
+  Mark mark = Mark::none;  ///< Comes after the filters.
+  std::shared_ptr<const WordList> list;
+  std::string name;  ///< As it was written, from the column on.
 
+  [[nodiscard]] bool is_marked() const { return mark != Mark::none; }
   [[nodiscard]] bool is_plain() const { return reads_own_cell() && filters.empty(); }
   [[nodiscard]] bool reads_own_cell() const {
-    return source == Source::cell && fixed_row == 0 && !list;
+    return source == Source::cell && fixed_row == 0 && !is_marked();
   }
   [[nodiscard]] std::string filtered(std::string_view cell) const;
-  /// The string of a token in the sequence [first, last); for a list, what is looked up in it.
+  /// The string of a token in the sequence [first, last); with a mark, what that is made from.
   [[nodiscard]] std::string at(const corpus::Batch& batch, std::size_t first, std::size_t last,
                                std::size_t token) const;
   [[nodiscard]] std::string marks(const corpus::Batch& batch, std::size_t first,

@@ -27,17 +27,11 @@ WordList::WordList(std::string_view lines,
 }
 
 std::string WordList::mark(std::span<const text::Piece> tokens) const {
-  const text::StringIndex index = beginnings_.index();
+  std::vector<std::size_t> lengths(tokens.size());
+  for_each_match(tokens, [&](std::size_t begin, std::size_t end) { lengths[begin] = end - begin; });
   std::string marks;
   while (marks.size() < tokens.size()) {
-    std::size_t longest = 0;
-    text::Piece joined;
-    for (std::size_t t = marks.size(); t < tokens.size(); ++t) {
-      joined = joined.then(tokens[t]);
-      const text::Id id = index.find(joined.fingerprint);
-      if (id == text::no_id) break;
-      if (is_entry_[id]) longest = t + 1 - marks.size();
-    }
+    const std::size_t longest = lengths[marks.size()];
     if (longest > 1) marks.append(1, 'B').append(longest - 2, 'M');
     marks.push_back(longest == 0 ? 'O' : longest == 1 ? 'S' : 'E');
   }

@@ -173,21 +173,26 @@ FeatureLists list_pairs(const Places& sorted, std::size_t attributes, const Feat
   return lists;
 }
 
-/// Pairs each attribute that occurs `least` times with every label.
-void add_all_labels(FeatureLists& lists, std::size_t labels, std::size_t least) {
+/// Pairs each attribute that occurs `least` times with every label, or every move.
+void add_all_targets(FeatureLists& lists, std::size_t labels, bool of_edges, std::size_t least,
+                     bool keep_others) {
+  const std::size_t count = of_edges ? labels * labels : labels;
   const auto present =
       std::ranges::count_if(lists.occurrences, [&](auto count) { return count >= least; });
   const double features =
-      static_cast<double>(present) * static_cast<double>(labels) + lists.targets.size();
-  const std::string what = fmt::format("pairing {} attributes with all {} labels", present, labels);
+      static_cast<double>(present) * static_cast<double>(count) + lists.targets.size();
+  const std::string what = fmt::format("pairing {} attributes with all {} {}", present, count,
+                                       of_edges ? "moves" : "labels");
   if (features >= no_id) throw Error(what + " makes 2^32 features or more; keep to the pairs seen");
   require_memory(24 * features, what, "keep to the pairs seen in training");
-  std::vector<Target> all(labels);
-  std::iota(all.begin(), all.end(), 0);
+  std::vector<Target> all(present > 0 ? count : 0);
+  for (std::size_t k = 0; k < all.size(); ++k)
+    all[k] = target_of({static_cast<Label>(k / labels), static_cast<Label>(k % labels)});
   Buffer<Target> targets;
   targets.reserve(static_cast<std::size_t>(features));
   for (std::size_t a = 0, begin = 0; a < lists.attributes(); ++a) {
-    const auto seen = std::span(lists.targets).subspan(begin, lists.first[a + 1] - begin);
+    const auto seen =
+        std::span(lists.targets).subspan(begin, keep_others ? lists.first[a + 1] - begin : 0);
     append(targets, lists.occurrences[a] >= least ? std::span(all) : seen);
     begin = std::exchange(lists.first[a + 1], targets.size());
   }
@@ -222,7 +227,7 @@ void collect_moves(std::span<const Sample> samples, const FeatureChoice& choice,
     if (row.empty()) row.resize(labels);
     row[move.to] += weight;
   });
-  const bool all = choice.all_transitions && choice.min_count <= 0;
+  const bool all = choice.dense_from > 0 || (choice.all_transitions && choice.min_count <= 0);
   if (all) require_memory(64.0 * labels * labels, "a weight for every move", "keep to those seen");
   const Features none;
   const Features& earlier = choice.earlier ? *choice.earlier : none;
@@ -248,10 +253,15 @@ Features collect_features(std::span<const Sample> samples, const FeatureChoice& 
   features.labels = choice.labels;
   features.node = list_pairs(node_places(samples, choice.labels, choice.counting),
                              choice.attributes.node, choice, threads);
-  if (choice.all_states_from > 0 && choice.min_count <= 0)
-    add_all_labels(features.node, choice.labels, choice.all_states_from);
+  if (choice.dense_from > 0) {
+    add_all_targets(features.node, choice.labels, false, choice.dense_from, false);
+  } else if (choice.all_states_from > 0 && choice.min_count <= 0) {
+    add_all_targets(features.node, choice.labels, false, choice.all_states_from, true);
+  }
   if (choice.edges && choice.attributes.edge > 0) {
     features.edge = list_pairs(edge_places(samples), choice.attributes.edge, choice, threads);
+    if (choice.dense_from > 0)
+      add_all_targets(features.edge, choice.labels, true, choice.dense_from, false);
   }
   if (choice.transitions) collect_moves(samples, choice, features);
   if (choice.earlier) {

@@ -51,6 +51,7 @@ struct FeatureChoice {
   bool edges = true;  ///< Whether attributes of edges make features.
   double min_count = 0;
   std::size_t all_states_from = 0;  ///< Attributes that occur so often get every label; 0 is none.
+  std::size_t dense_from = 0;       ///< The same, for moves too, and the others get nothing.
   bool all_transitions = false;
   bool counting = false;  ///< Whether a feature's weight is its count, and not 0.
   const Features* earlier =

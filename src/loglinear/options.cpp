@@ -119,6 +119,10 @@ std::span<const Option> option_table() {
       count({"all_states_from", &O::all_states_from,
              "Pair the attributes that occur this often with every label; 0 pairs none"},
             0),
+      count({"dense_from", &O::dense_from,
+             "As CRF++'s -f: pair the attributes that occur this often with every label or move, "
+             "and drop the others"},
+            0),
       {"all_possible_transitions", &O::all_possible_transitions, "Pair every two labels"},
       {"smoothing", &O::smoothing,
        "For naive-bayes and hmm: how much is kept for what was not seen"},

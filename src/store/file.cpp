@@ -12,6 +12,7 @@
 #include "base/memory.hpp"
 #include "markova/base/error.hpp"
 #include "markova/base/matrix.hpp"
+#include "store/gzip.hpp"
 
 namespace markova::store {
 namespace {
@@ -91,15 +92,7 @@ class Destination {
   std::unique_ptr<Descriptor> file_;
 };
 
-}  // namespace
-
-Bytes Bytes::copy_of(std::string_view bytes) {
-  auto buffer = std::make_shared<Buffer<char>>(bytes.size());
-  std::ranges::copy(bytes, buffer->data());
-  return {{buffer->data(), buffer->size()}, buffer};
-}
-
-Bytes read_file(const std::string& path) {
+Bytes read_as_it_lies(const std::string& path) {
   constexpr std::size_t least_mapped = std::size_t{4} << 20;
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
@@ -122,6 +115,19 @@ Bytes read_file(const std::string& path) {
     if (got < 0 && errno != EINTR) throw FileError("read", path, errno);
     if (got > 0) filled += got;
   }
+}
+
+}  // namespace
+
+Bytes Bytes::copy_of(std::string_view bytes) {
+  auto buffer = std::make_shared<Buffer<char>>(bytes.size());
+  std::ranges::copy(bytes, buffer->data());
+  return {{buffer->data(), buffer->size()}, buffer};
+}
+
+Bytes read_file(const std::string& path) {
+  Bytes bytes = read_as_it_lies(path);
+  return bytes.view.starts_with("\x1F\x8B") ? inflated(bytes.view, path) : bytes;
 }
 
 void check_writable(const std::string& path) { const Destination trial(path); }

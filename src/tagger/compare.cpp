@@ -33,7 +33,9 @@ std::vector<Rung> compare(const std::string& train, const std::string& test,
   };
   std::vector<Rung> rungs;
   for (const Kind kind : kinds) {
-    corpus::Reader reader(test, reading);
+    corpus::ReadOptions testing = reading;
+    testing.characters |= setup.task == Task::segment;
+    corpus::Reader reader(test, testing);
     const auto start = Clock::now();
     setup.kind = kind;
     Trainer trainer(setup);

@@ -52,6 +52,8 @@ Json json_of(const chain::Constraints& constraints) {
   return json;
 }
 
+}  // namespace
+
 chain::Constraints constraints_of(const Json& json) {
   chain::Constraints constraints;
   json.at("forbidden").get_to(constraints.forbidden);
@@ -60,8 +62,6 @@ chain::Constraints constraints_of(const Json& json) {
     constraints.scheme = labels::scheme_named(json["scheme"].get<std::string>());
   return constraints;
 }
-
-}  // namespace
 
 std::string_view name_of(Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
 
@@ -98,6 +98,7 @@ Model make_model(const Contents& contents) {
       {"options", contents.options},
       {"training", contents.training},
   };
+  if (contents.task != Task::none) description["task"] = name_of(contents.task);
   return {packer.pack(std::move(description)), "the trained model"};
 }
 
@@ -110,6 +111,7 @@ Model::State::State(store::Bytes bytes, std::string origin)
     description.at("labels").get_to(labels);
     constraints = constraints_of(description.at("constraints"));
     description.at("closed_vocabulary").get_to(closed_vocabulary);
+    task = task_named(description.value("task", ""));
     options = description.at("options");
     training = description.at("training");
     if (const std::string text = description.at("templates"); !text.empty()) {
@@ -146,6 +148,7 @@ Model::Model(store::Bytes bytes, std::string origin)
 std::string_view Model::bytes() const { return state_->file.bytes().view; }
 const std::vector<std::string>& Model::labels() const { return state_->labels; }
 Kind Model::kind() const { return state_->kind; }
+Task Model::task() const { return state_->task; }
 const chain::Constraints& Model::constraints() const { return state_->constraints; }
 std::size_t Model::columns() const { return state_->input.columns; }
 const std::string& Model::templates() const { return state_->templates.text(); }
@@ -162,7 +165,8 @@ Model Model::as_crf() const {
 }
 
 corpus::ReadOptions Model::read_options() const {
-  corpus::ReadOptions options{.usual_format = state_->input.format};
+  corpus::ReadOptions options{.usual_format = state_->input.format,
+                              .characters = task() == Task::segment};
   if (!state_->input.fields.empty()) options.fields = state_->input.fields;
   return options;
 }

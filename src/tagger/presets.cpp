@@ -203,6 +203,48 @@ B{0}.38:%x[0,0|lower]/%x[1,{0}]
 B{0}.39:%x[-1,0|lower]/%x[-2,{0}]
 )";
 
+// Characters and pairs of them, their sorts, and the lengths of the known words around.
+constexpr std::string_view for_words = R"(
+Uc0:%x[-1,0|mask]
+Uc1:%x[0,0|mask]
+Uc2:%x[1,0|mask]
+Up0:%x[-2,0|mask]/%x[-1,0|mask]
+Up1:%x[-1,0|mask]/%x[0,0|mask]
+Up2:%x[0,0|mask]/%x[1,0|mask]
+Up3:%x[1,0|mask]/%x[2,0|mask]
+Up4:%x[-1,0|mask]/%x[1,0|mask]
+Us0:%x[-1,0|sort]/%x[0,0|sort]/%x[1,0|sort]
+Ur0:%x[0,0|mask|repeats]/%x[1,0|mask|repeats]/%x[2,0|mask|repeats]
+Uw0:%x[0,0|mask|begins "words"]/%x[0,0|mask|ends "words"]/%x[0,0|mask|inside "words"]
+Uw1:%x[-1,0|mask|begins "words"]/%x[0,0|mask|begins "words"]/%x[1,0|mask|begins "words"]
+Uw2:%x[-1,0|mask|ends "words"]/%x[0,0|mask|ends "words"]/%x[1,0|mask|ends "words"]
+Uw3:%x[0,0|mask]/%x[0,0|mask|begins "words"]
+Uw4:%x[0,0|mask]/%x[0,0|mask|ends "words"]
+Uw5:%x[0,0|mask]/%x[0,0|mask|inside "words"]
+)";
+
+constexpr std::string_view for_names_in_characters = R"(
+Uh0:
+Uh1:%x[-2,0|fold]
+Uh2:%x[-1,0|fold]
+Uh3:%x[0,0|fold]
+Uh4:%x[1,0|fold]
+Uh5:%x[2,0|fold]
+Uh6:%x[-2,0|mask]/%x[-1,0|mask]
+Uh7:%x[-1,0|mask]/%x[0,0|mask]
+Uh8:%x[0,0|mask]/%x[1,0|mask]
+Uh9:%x[1,0|mask]/%x[2,0|mask]
+Uh10:%x[-1,0|mask]/%x[1,0|mask]
+Uh11:%x[-1,0|mask]/%x[0,0|mask]/%x[1,0|mask]
+Uh12:%x[-1,0|sort]/%x[0,0|sort]/%x[1,0|sort]
+Uh13:%x[0,0|mask]/%x[1,0|sort]
+Uh14:%x[-1,0|sort]/%x[0,0|mask]
+Uh15:%x[-3,0|mask]
+Uh16:%x[3,0|mask]
+Bh17:%x[0,0|mask]
+Bh18:%x[-1,0|mask]
+)";
+
 struct Preset {
   std::string_view name;
   std::array<std::string_view, 2> of_tokens;
@@ -212,11 +254,12 @@ struct Preset {
   std::int64_t all_states_from = 0;
 };
 
-constexpr std::array<Preset, 4> presets = {{
+constexpr std::array<Preset, 5> presets = {{
     {"", {}, window},
     {"pos", {of_words, for_pos}, window, 0.03, 0.1, 20},
     {"chunk", {for_chunks}, with_words, 0.02, 0.2},
     {"ner", {of_words, for_names}, window, 0, 0.3, 5},
+    {"segment", {for_words}, "", 0.03, 0.2, 1},
 }};
 
 }  // namespace
@@ -224,15 +267,19 @@ constexpr std::array<Preset, 4> presets = {{
 Task task_named(std::string_view name) {
   const auto* found = std::ranges::find(presets, name, &Preset::name);
   if (found != presets.end()) return static_cast<Task>(found - presets.begin());
-  throw Error(fmt::format("the task must be pos, chunk or ner, not '{}'", name));
+  throw Error(fmt::format("the task must be segment, pos, chunk or ner, not '{}'", name));
 }
 
-std::string templates_for(Task task, std::size_t columns) {
+std::string_view name_of(Task task) { return presets.at(static_cast<std::size_t>(task)).name; }
+
+std::string templates_for(Task task, std::size_t columns, bool characters) {
   const Preset& preset = presets.at(static_cast<std::size_t>(task));
   // With no parts of speech to read, chunks need what would find those.
   const auto& of_tokens =
       task == Task::chunk && columns == 1 ? presets[1].of_tokens : preset.of_tokens;
-  std::string text = std::string(of_tokens[0]).append(of_tokens[1]);
+  std::string text = task == Task::ner && characters
+                         ? std::string(for_names_in_characters)
+                         : std::string(of_tokens[0]).append(of_tokens[1]);
   for (std::size_t c = text.empty() ? 0 : 1; c < columns; ++c)
     text += fmt::format(fmt::runtime(preset.of_columns), c);
   return text + "B\n";

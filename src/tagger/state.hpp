@@ -31,6 +31,7 @@ struct Contents {
   /// Of a generative model, per attribute: what it adds to log P(tokens) whatever the label.
   std::span<const float> offsets;
   bool closed_vocabulary = false;  ///< Whether a word that was not seen has no probability.
+  Task task = Task::none;
 };
 
 /// Views of a model file's bytes, and the little that is derived from them.
@@ -46,5 +47,6 @@ struct Model::State : Contents {
 };
 
 [[nodiscard]] Model make_model(const Contents& contents);
+[[nodiscard]] chain::Constraints constraints_of(const store::Json& json);
 
 }  // namespace markova::tagger

@@ -151,6 +151,10 @@ chain::Distribution<float>& Tagger::distribution(const Batch& batch, std::size_t
   return scratch_->lattices.distribution();
 }
 
+const chain::Lattice<float>& Tagger::lattice(const Batch& batch) {
+  return scratch_->lattice(batch, 0, batch.sequences());
+}
+
 chain::Chain Tagger::chain(const Batch& batch, std::size_t sequence) {
   const auto& paths = distribution(batch, sequence);
   return {paths.lattice(),

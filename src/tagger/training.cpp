@@ -45,6 +45,14 @@ Json json_of(const Progress& progress, const optim::Outcome& outcome) {
   return json;
 }
 
+void round_to_steps(std::span<float> weights) {
+  for (float& weight : weights) {
+    if (std::isinf(weight)) continue;
+    weight =
+        std::clamp(std::round(weight / segment_weight_step), -127.0F, 127.0F) * segment_weight_step;
+  }
+}
+
 /// What the two ways of training share.
 class Run {
  protected:
@@ -83,7 +91,8 @@ class Run {
                         arrangement.weights,
                         {node.index(), edge.index()},
                         offsets,
-                        closed}),
+                        closed,
+                        data_.task}),
             progress_, outcome};
   }
 
@@ -164,6 +173,7 @@ class Optimising : Run {
     }
     problem_.reset();
     add_kept(weights);
+    if (data_.task == Task::segment) round_to_steps(weights);
     if (development_)
       progress_.development = score(*development_, arrangement_->layout, weights.data());
 
@@ -186,6 +196,7 @@ class Optimising : Run {
         .min_count = options_.min_count,
         .all_states_from =
             static_cast<std::size_t>(options_.all_possible_states ? 1 : options_.all_states_from),
+        .dense_from = static_cast<std::size_t>(options_.dense_from),
         .all_transitions = options_.all_possible_transitions || partial,
         .earlier = data_.earlier ? &*data_.earlier : nullptr,
     };
@@ -280,6 +291,7 @@ std::string Trained::json() const { return json_of(progress, outcome).dump(); }
 Trained Trainer::train(const Options& options, std::optional<int> holdout,
                        const std::function<bool(const Progress&)>& observe) const {
   options.check();
+  if (state_->words) state_->add_held_words(holdout, Threads(options.threads));
   if (options.patience > 0 && !holdout) throw Error("patience needs development data to score");
   if (is_generative(state_->kind)) return Counting(*state_, options, holdout).run(observe);
   return Optimising(*state_, options, holdout).run(observe);

@@ -1,14 +1,37 @@
 #include "tagger/training_data.hpp"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include "tagger/counting.hpp"
+#include "text/characters.hpp"
 
 namespace markova::tagger {
 namespace {
 
 void copy_strings(const text::StringIndex& from, text::StringTable& to) {
   for (text::Id id = 0; id < from.size(); ++id) to.intern(from[id]);
+}
+
+std::string given_words(const Trainer::Setup& setup) {
+  std::string words;
+  const auto take = [&](const std::map<std::string, std::string>& lists) {
+    const auto found = lists.find(std::string(segment_list));
+    if (found != lists.end()) words.append(found->second).push_back('\n');
+  };
+  take(setup.word_lists);
+  if (setup.init) take(setup.init->state().templates.lists().texts);
+  return words;
+}
+
+bool is_of_han_characters(const corpus::Batch& batch) {
+  std::size_t count = 0;
+  for (std::size_t t = 0; t < batch.tokens(); ++t) {
+    const std::u32string codes = text::decoded(batch.column(t, 0));
+    if (codes.size() > 1 && text::is_han(codes[0])) return false;
+    count += codes.size() == 1 && text::is_han(codes[0]) ? 1 : 0;
+  }
+  return 2 * count > batch.tokens();
 }
 
 Kind kind_after(Kind earlier, std::optional<Kind> asked) {
@@ -38,6 +61,9 @@ Trainer::Trainer(const Setup& setup) : state_(std::make_unique<State>()) {
   if (setup.templates) {
     state_->templates = {*setup.templates, setup.templates_name, {setup.word_lists, setup.folder}};
   }
+  if (setup.init && !setup.templates && setup.init->task() == Task::segment)
+    state_->task = Task::segment;
+  if (state_->task == Task::segment) state_->words.emplace(given_words(setup));
   if (!setup.init) return;
   const Model::State& init = setup.init->state();
   if (!setup.templates) state_->templates = init.templates;
@@ -62,7 +88,7 @@ void Trainer::State::admit(const corpus::Batch& batch) {
   if (batch.labels.size() != batch.tokens()) {
     throw batch.error_at(0, "there are tokens without labels", "training needs a label for each");
   }
-  if (input && batch.columns != input->columns) {
+  if (input && !words && batch.columns != input->columns) {
     throw batch.error_at(
         0,
         fmt::format("expected {} columns before the label, as in the earlier data, found {}",
@@ -74,8 +100,12 @@ void Trainer::State::admit(const corpus::Batch& batch) {
     throw batch.error_at(0, "a task reads tokens, and the data has ready-made attributes",
                          "give tokens, or no task");
   }
-  if (!templates && batch.columns > 0)
-    templates = {templates_for(task, batch.columns), "the task's templates"};
+  const std::size_t columns = words ? 1 : batch.columns;
+  if (!templates && columns > 0) {
+    templates = {templates_for(task, columns, is_of_han_characters(batch)),
+                 "the task's templates",
+                 {{{std::string(segment_list), ""}}}};
+  }
   if (!templates) templates.emplace();
   templates->check_columns(batch.columns);
   if (batch.columns > 0 && earlier && templates->columns() == 0) {
@@ -83,18 +113,19 @@ void Trainer::State::admit(const corpus::Batch& batch) {
                          "give templates, or ready-made attributes");
   }
   if (is_generative(kind)) {
-    templates =
-        features::Templates(generative_templates(kind, batch.columns > 0, templates->text()),
-                            "the templates", templates->lists());
+    std::string text = generative_templates(kind, batch.columns > 0, templates->text());
+    if (words && kind == Kind::hmm) RE2::GlobalReplace(&text, R"(%x\[0,0)", "\\0|mask");
+    templates = features::Templates(text, "the templates", templates->lists());
   }
   extractor.emplace(*templates);
-  input = {batch.columns > 0 ? corpus::Format::columns : corpus::Format::crfsuite, batch.columns};
+  input = {batch.columns > 0 ? corpus::Format::columns : corpus::Format::crfsuite, columns};
 }
 
 void Trainer::add(const corpus::Batch& batch, int group) {
   if (batch.tokens() == 0) return;
   State& state = *state_;
   state.admit(batch);
+  if (state.words) return state.words->add(batch, group);
   state.extractor->extract(batch, 0, batch.sequences(), state.keys);
   state.examples.add(batch, state.keys, *state.extractor, group);
 }
@@ -103,7 +134,9 @@ void Trainer::add_file(const std::string& path, const corpus::ReadOptions& optio
                        std::size_t thread_count, int group) {
   State& state = *state_;
   const bool is_first = !state.input;
-  corpus::Reader reader(path, options);
+  corpus::ReadOptions reading = options;
+  reading.characters |= state.words.has_value();
+  corpus::Reader reader(path, reading);
   // The first tokens settle the templates, before any thread reads those.
   for (corpus::Batch batch; batch.tokens() == 0; add(batch, group)) {
     if (reader.next(batch)) continue;
@@ -115,24 +148,55 @@ void Trainer::add_file(const std::string& path, const corpus::ReadOptions& optio
     if (reader.format() == corpus::Format::conllu) state.input->fields = options.fields;
   }
 
+  if (state.words) {
+    for (corpus::Batch batch; reader.next(batch);) add(batch, group);
+    return;
+  }
+  state.add_all(
+      [&](corpus::Batch& batch) {
+        return reader.read(batch) ? std::optional(group) : std::nullopt;
+      },
+      [&](corpus::Batch& batch) {
+        reader.parse(batch);
+        if (batch.tokens() > 0) state.admit(batch);
+      },
+      Threads(thread_count));
+}
+
+void Trainer::State::add_all(const WordCorpus::Next& next,
+                             const std::function<void(corpus::Batch&)>& prepare,
+                             const Threads& threads) {
   struct Item {
     features::Extractor extractor;
     corpus::Batch batch;
     features::Keys keys;
+    std::optional<int> group;
   };
-  const Threads threads(thread_count);
-  std::vector<Item> items(threads.slots(), {*state.extractor});
-  threads.pipeline([&](std::size_t slot) { return reader.read(items[slot].batch); },
-                   [&](std::size_t slot) {
-                     auto& [extractor, batch, keys] = items[slot];
-                     reader.parse(batch);
-                     if (batch.tokens() > 0) state.admit(batch);
-                     extractor.extract(batch, 0, batch.sequences(), keys);
-                   },
-                   [&](std::size_t slot) {
-                     auto& [extractor, batch, keys] = items[slot];
-                     state.examples.add(batch, keys, extractor, group);
-                   });
+  std::vector<Item> items(threads.slots(), {*extractor});
+  threads.pipeline(
+      [&](std::size_t slot) { return (items[slot].group = next(items[slot].batch)).has_value(); },
+      [&](std::size_t slot) {
+        Item& item = items[slot];
+        prepare(item.batch);
+        item.extractor.extract(item.batch, 0, item.batch.sequences(), item.keys);
+      },
+      [&](std::size_t slot) {
+        Item& item = items[slot];
+        examples.add(item.batch, item.keys, item.extractor, *item.group);
+      });
+}
+
+void Trainer::State::add_held_words(std::optional<int> holdout, const Threads& threads) {
+  const std::lock_guard lock(words_mutex);
+  if (words->empty()) return;
+  words->drain(holdout, [&](const std::string& list, const WordCorpus::Next& next) {
+    features::WordLists lists = templates->lists();
+    lists.texts[std::string(segment_list)] = list;
+    templates = features::Templates(templates->text(), "the task's templates", lists);
+    extractor.emplace(*templates);
+    add_all(
+        next, [](corpus::Batch&) {}, threads);
+  });
 }
 
 }  // namespace markova::tagger

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <mutex>
+
+#include "base/threads.hpp"
 #include "features/examples.hpp"
 #include "markova/tagger/trainer.hpp"
 #include "tagger/state.hpp"
+#include "tagger/word_corpus.hpp"
 
 namespace markova::tagger {
 
@@ -10,6 +14,11 @@ namespace markova::tagger {
 struct Trainer::State {
   /// Takes the shape of the data from its first batch, and holds the later ones to it.
   void admit(const corpus::Batch& batch);
+  /// Adds the batches that `next` fills, giving the group of each, until it gives none. `prepare`
+  /// runs on each in parallel.
+  void add_all(const WordCorpus::Next& next, const std::function<void(corpus::Batch&)>& prepare,
+               const Threads& threads);
+  void add_held_words(std::optional<int> holdout, const Threads& threads);
 
   Kind kind = Kind::crf;
   Task task = Task::none;
@@ -21,6 +30,8 @@ struct Trainer::State {
   std::optional<loglinear::Features> earlier;
   std::optional<features::Extractor> extractor;
   features::Keys keys;
+  std::optional<WordCorpus> words;  ///< For the `segment` task.
+  std::mutex words_mutex;           ///< Training is const, and so may start on two threads.
 };
 
 }  // namespace markova::tagger

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "text/characters.hpp"
+
 namespace markova::text {
 namespace {
 
@@ -36,7 +38,7 @@ std::string_view kind_of(utf8proc_int32_t code, std::string_view bytes) {
       return "d";
     case UTF8PROC_CATEGORY_LM:
     case UTF8PROC_CATEGORY_LO:
-      if (within(0x3400, 0x9fff) || within(0xf900, 0xfaff) || within(0x20000, 0x3ffff)) return "H";
+      if (is_han(code)) return "H";
       if (within(0x3040, 0x309f)) return "h";
       return within(0x30a0, 0x30ff) || within(0xff66, 0xff9f) ? "k" : "a";
     case UTF8PROC_CATEGORY_MN:

@@ -72,6 +72,9 @@ struct Batch {
   [[nodiscard]] Cell store(std::string_view piece);
   void add_stored_cell(Cell cell, double value);
 
+  /// Replaces each word in the first column by its characters, with the labels B, M, E and S.
+  void spell_out();
+
   /// Empties the batch but keeps its memory, `columns`, `partial` and `file`.
   void clear();
 

@@ -27,6 +27,11 @@ struct ReadOptions {
   bool labelled = true;
   /// Whether the label ? stands for any label, and A|B for either.
   bool partial = false;
+  /// Whether the data is wanted for segmentation: words then come as characters with the labels B,
+  /// M, E and S, and the first lines decide between the formats that the file's name leaves open.
+  bool characters = false;
+  /// Whether word-tag data gets a second column, with its bracketed compounds as B-nt, I-nt and O.
+  bool compounds = false;
   /// The CoNLL-U fields to read, by name; the last is the label.
   std::vector<std::string> fields = {"form", "upos"};
 };

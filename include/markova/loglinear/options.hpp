@@ -28,6 +28,7 @@ struct Options {
   double min_count = 0;
   bool all_possible_states = false;
   std::int64_t all_states_from = 0;
+  std::int64_t dense_from = 0;
   bool all_possible_transitions = false;
   double smoothing = 1;
   std::int64_t patience = 0;

@@ -15,8 +15,10 @@ struct Bytes {
   [[nodiscard]] static Bytes copy_of(std::string_view bytes);
 };
 
-/// Reads a small file or a pipe, and maps a large file.
+/// Reads a small file or a pipe, and maps a large file. One that is gzipped is inflated.
 [[nodiscard]] Bytes read_file(const std::string& path);
+
+[[nodiscard]] std::string gzipped(std::string_view bytes);
 
 /// Throws the FileError that `write_file` would, without touching what is at `path`.
 void check_writable(const std::string& path);

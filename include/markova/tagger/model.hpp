@@ -10,6 +10,7 @@
 #include "markova/chain/rules.hpp"
 #include "markova/corpus/reader.hpp"
 #include "markova/store/file.hpp"
+#include "markova/tagger/presets.hpp"
 
 namespace markova::tagger {
 
@@ -48,6 +49,8 @@ class Model {
   [[nodiscard]] std::string_view bytes() const;
 
   [[nodiscard]] Kind kind() const;
+  /// The one that it was trained for.
+  [[nodiscard]] Task task() const;
   [[nodiscard]] const std::vector<std::string>& labels() const;
   /// Those that it was saved with, which hold whenever it tags.
   [[nodiscard]] const chain::Constraints& constraints() const;

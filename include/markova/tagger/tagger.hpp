@@ -42,7 +42,9 @@ class Tagger {
   /// Everything about one sequence's labellings, valid until the tagger is next used.
   [[nodiscard]] chain::Distribution<float>& distribution(const corpus::Batch& batch,
                                                          std::size_t sequence);
-  /// The same to keep, and in `double`.
+  /// The scores of all sequences at once, with breaks between them; valid as long.
+  [[nodiscard]] const chain::Lattice<float>& lattice(const corpus::Batch& batch);
+  /// A sequence's distribution to keep, and in `double`.
   [[nodiscard]] chain::Chain chain(const corpus::Batch& batch, std::size_t sequence);
 
   /// For a generative model, whatever the constraints: log P(tokens, labels) if the batch has

@@ -42,7 +42,8 @@ struct Trained {
   [[nodiscard]] std::string json() const;
 };
 
-/// Collects labelled data as numbers, never as text, and trains models on it.
+/// Collects labelled data as numbers and trains models on it. Only the `segment` task keeps text
+/// until training starts, since its features need all the words.
 class Trainer {
  public:
   struct Setup {

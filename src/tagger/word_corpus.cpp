@@ -1,0 +1,96 @@
+#include "tagger/word_corpus.hpp"
+
+#include <fmt/core.h>
+
+#include "base/threads.hpp"
+#include "markova/labels/spans.hpp"
+#include "text/characters.hpp"
+#include "text/string_table.hpp"
+
+namespace markova::tagger {
+
+void WordCorpus::add(const corpus::Batch& batch, int group) {
+  std::vector<labels::Tag> tags;
+  std::vector<labels::Span> words;
+  for (std::size_t s = 0; s < batch.sequences(); ++s) {
+    const std::size_t first = batch.first_token[s];
+    tags.clear();
+    for (std::size_t t = first; t < batch.first_token[s + 1]; ++t) {
+      const std::string_view label = batch.view(batch.labels[t]);
+      const auto tag = labels::parse_tag(label);
+      if (!tag || tag->role == labels::Role::outside || !tag->type.empty()) {
+        throw batch.error_at(
+            t, fmt::format("the label '{}' is no place in a word", label),
+            "give characters with B, M, E and S, or words with --format segmented");
+      }
+      tags.push_back(*tag);
+    }
+    if (tags.empty() || batch.weights[s] == 0) continue;
+    labels::find_spans(tags, words);
+    const std::size_t begin = text_.size();
+    for (const labels::Span& word : words) {
+      for (std::size_t t = word.begin; t < word.end; ++t) text_ += batch.column(first + t, 0);
+      text_ += '\0';
+    }
+    sentences_.push_back({begin, text_.size(), batch.weights[s], group});
+  }
+}
+
+template <class Visit>
+void WordCorpus::for_each_word(const Sentence& sentence, const Visit& visit) const {
+  for (std::size_t at = sentence.begin; at < sentence.end;) {
+    const std::string_view word = text_.c_str() + at;
+    if (!word.empty()) visit(word);
+    at += word.size() + 1;
+  }
+}
+
+void WordCorpus::drain(std::optional<int> holdout,
+                       const std::function<void(const std::string&, const Next&)>& visit) {
+  constexpr std::size_t folds = 10;
+  const std::size_t trained =
+      std::stable_partition(sentences_.begin(), sentences_.end(),
+                            [&](const Sentence& one) { return one.group != holdout; }) -
+      sentences_.begin();
+  const auto bounds = [&](std::size_t fold) {
+    return fold < folds ? part(trained, folds, fold) : std::pair(trained, sentences_.size());
+  };
+  text::StringTable words;
+  std::vector<unsigned> found_in;  // Per word, a bit for each fold.
+  for (std::size_t fold = 0; fold < folds; ++fold) {
+    for (auto [s, last] = bounds(fold); s < last; ++s) {
+      for_each_word(sentences_[s], [&](std::string_view word) {
+        const text::Id id = words.intern(text::each_changed(word, text::masked));
+        found_in.resize(words.size());
+        found_in[id] |= 1U << fold;
+      });
+    }
+  }
+  if (!given_.empty() && !given_.ends_with('\n')) given_ += '\n';
+  std::string list;
+  for (std::size_t fold = 0; fold <= folds; ++fold) {
+    list = given_;
+    for (text::Id id = 0; id < words.size(); ++id) {
+      if (found_in[id] != 1U << fold) list.append(words.index()[id]).push_back('\n');
+    }
+    std::pair<std::size_t, std::size_t> left = bounds(fold);
+    visit(list, [&](corpus::Batch& batch) -> std::optional<int> {
+      auto& [s, last] = left;
+      if (s == last) return std::nullopt;
+      batch.clear();
+      const int group = sentences_[s].group;
+      for (; s < last && sentences_[s].group == group && batch.tokens() < 4096; ++s) {
+        for_each_word(sentences_[s], [&](std::string_view word) {
+          batch.add_cell(word);
+          batch.end_token();
+        });
+        batch.end_sequence(sentences_[s].weight);
+      }
+      batch.spell_out();
+      return group;
+    });
+  }
+  *this = WordCorpus(std::move(list));
+}
+
+}  // namespace markova::tagger
