@@ -1,0 +1,286 @@
+"""Triton kernels: one launch for a batch, and one program for a row, which it walks in log space.
+
+A step takes the moves in tiles of [BLOCK sources, WIDTH targets]; up to 64 labels, one is all.
+The kernels only notice bad input, and leave it to the core to say what is wrong. This file imports
+nothing of markova's, so that it can be tested on a machine without the extension.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import torch
+import triton
+import triton.language as tl
+from torch import Tensor
+
+if TYPE_CHECKING:
+    from markova.torch._batch import Batch, Sums
+
+IGNORED = tl.constexpr(-100)
+UNKNOWN = tl.constexpr(-1)
+INFINITY = tl.constexpr(math.inf)
+
+
+@triton.jit
+def _counts(mask: Any, tags: Any, at: Any) -> Any:
+    counts = at >= 0
+    if mask is not None:
+        counts &= tl.load(mask + at) != 0
+    if tags is not None:
+        counts &= tl.load(tags + at) != IGNORED
+    return counts
+
+
+@triton.jit
+def _row(rows: Any, at: Any, L: tl.constexpr, BLOCK: tl.constexpr) -> Any:
+    labels = tl.arange(0, BLOCK)
+    return tl.load(rows + at * L + labels, labels < L, -INFINITY)
+
+
+@triton.jit
+def _tile(part: Any, L: tl.constexpr, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> Any:
+    """The offsets of a tile's moves, and which of them exist."""
+    source = tl.arange(0, BLOCK)[:, None]
+    target = part * WIDTH + tl.arange(0, WIDTH)[None, :]
+    return source * L + target, (source < L) & (target < L)
+
+
+@triton.jit
+def _arrivals(
+    before: Any, table: Any, edge: Any, at: Any, moves: Any, real: Any, L: tl.constexpr
+) -> Any:
+    """before[i] + move[i][j], over a tile."""
+    scores = tl.load(table + moves, real, -INFINITY)
+    if edge is not None:
+        scores += tl.load(edge + at * L * L + moves, real, 0)
+    return before[:, None] + scores
+
+
+@triton.jit
+def _weights(scores: Any) -> Any:
+    """exp(scores - top) and top, with the top of each column."""
+    top = tl.max(scores, 0)
+    top = tl.where(top == -INFINITY, 0, top)
+    return tl.exp(scores - top[None, :]), top
+
+
+@triton.jit
+def _get(whole: Any, part: Any, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> Any:
+    """whole[part * WIDTH :][:WIDTH]; registers cannot be indexed."""
+    if WIDTH == BLOCK:
+        piece = whole
+    else:
+        chosen = tl.arange(0, BLOCK // WIDTH)[:, None] == part
+        piece = tl.sum(tl.where(chosen, tl.reshape(whole, (BLOCK // WIDTH, WIDTH)), 0), 0)
+    return piece
+
+
+@triton.jit
+def _put(whole: Any, part: Any, piece: Any, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> Any:
+    if WIDTH == BLOCK:
+        whole = piece
+    else:
+        chosen = tl.arange(0, BLOCK // WIDTH)[:, None] == part
+        parts = tl.where(chosen, piece[None, :], tl.reshape(whole, (BLOCK // WIDTH, WIDTH)))
+        whole = tl.reshape(parts, (BLOCK,))
+    return whole
+
+
+@triton.jit
+def _visit(reached: Any, scores: Any, total: Any) -> Any:
+    """Adds node scores. What all labels share goes to a float64 total, so no digits are lost."""
+    shift = tl.max(scores, 0)
+    reached += scores - shift
+    top = tl.max(reached, 0)
+    return reached - top, total + shift.to(tl.float64) + top.to(tl.float64)
+
+
+@triton.jit(do_not_specialize=["length"])
+def _sums_kernel(
+    node: Any,
+    table: Any,
+    mask: Any,
+    edge: Any,
+    tags: Any,
+    allowed: Any,
+    totals: Any,
+    history: Any,
+    by_node: Any,
+    by_table: Any,
+    by_edge: Any,
+    length: Any,
+    L: tl.constexpr,
+    BLOCK: tl.constexpr,
+    WIDTH: tl.constexpr,
+) -> None:
+    """A row with labels has two programs: one takes off the sum over all paths, and the other adds
+    that over the paths that agree with the labels. Two additions to a zero commute, so the results
+    repeat."""
+    row = tl.program_id(0).to(tl.int64)
+    narrowed = tl.program_id(1) == 1
+    slot = tl.program_id(1) * tl.num_programs(0) + row
+    sign = tl.where(tl.program_id(1) + 1 == tl.num_programs(1), 1.0, -1.0)
+    labels = tl.arange(0, BLOCK)
+    PARTS: tl.constexpr = (L + WIDTH - 1) // WIDTH
+
+    # alpha[t][j] = node[t][j] + log sum_i exp(alpha[t-1][i] + move[i][j])
+    alpha = _row(table, L, L, BLOCK)
+    total = tl.full((), 0, tl.float64)
+    first = length
+    for t in range(length):
+        at = row * length + t
+        if _counts(mask, tags, at):
+            scores = _row(node, at, L, BLOCK)
+            if tags is not None:
+                tag = tl.load(tags + at)
+                scores = tl.where(narrowed & (tag != UNKNOWN) & (tag != labels), -INFINITY, scores)
+            if allowed is not None:
+                barred = tl.load(allowed + at * L + labels, labels < L, 0) == 0
+                scores = tl.where(narrowed & barred, -INFINITY, scores)
+            if first < t:
+                if history is not None:
+                    tl.store(history + (slot * length + t) * L + labels, alpha, labels < L)
+                before = alpha
+                for part in range(PARTS):
+                    moves, real = _tile(part, L, BLOCK, WIDTH)
+                    weights, top = _weights(_arrivals(before, table, edge, at, moves, real, L))
+                    alpha = _put(alpha, part, top + tl.log(tl.sum(weights, 0)), BLOCK, WIDTH)
+            first = tl.minimum(first, t)
+            alpha, total = _visit(alpha, scores, total)
+    alpha, total = _visit(alpha, _row(table, L + 1, L, BLOCK), total)
+    chance = tl.exp(alpha)
+    total += tl.log(tl.sum(chance, 0)).to(tl.float64)
+    tl.store(totals + slot, tl.where(first < length, sign * total, 0))
+
+    # P(y[t-1] = i, y[t] = j) = P(y[t] = j) * softmax_i(alpha[t-1][i] + move[i][j])
+    if history is not None:
+        tl.debug_barrier()  # A thread reads history that others wrote.
+        by_table += slot * (L + 2) * L
+        chance = tl.where(first < length, sign * chance / tl.sum(chance, 0), 0)
+        tl.store(by_table + (L + 1) * L + labels, chance, labels < L)
+        counts = tl.zeros((BLOCK, WIDTH), chance.dtype)
+        for back in range(length - first):
+            t = length - 1 - back
+            at = row * length + t
+            if _counts(mask, tags, at):
+                tl.atomic_add(by_node + at * L + labels, chance, labels < L, sem="relaxed")
+                if first < t:
+                    before = _row(history, slot * length + t, L, BLOCK)
+                    earlier = tl.zeros_like(chance)
+                    for part in range(PARTS):
+                        moves, real = _tile(part, L, BLOCK, WIDTH)
+                        weights, top = _weights(_arrivals(before, table, edge, at, moves, real, L))
+                        # A column's weights add up to at least 1, unless all are 0.
+                        share = _get(chance, part, BLOCK, WIDTH) / tl.maximum(tl.sum(weights, 0), 1)
+                        pairs = weights * share[None, :]
+                        earlier += tl.sum(pairs, 1)
+                        if edge is not None:
+                            tl.atomic_add(by_edge + at * L * L + moves, pairs, real, sem="relaxed")
+                        if PARTS == 1:
+                            counts += pairs
+                        else:
+                            tl.atomic_add(by_table + moves, pairs, real, sem="relaxed")
+                    chance = sign * earlier / tl.sum(earlier, 0)
+        tl.store(by_table + L * L + labels, chance, labels < L)
+        if PARTS == 1:
+            square, inside = _tile(0, L, BLOCK, WIDTH)
+            tl.store(by_table + square, counts, inside)
+
+
+@triton.jit
+def _loud(scores: Any) -> Any:
+    """NaN as +inf, which a maximum does not pass over."""
+    return tl.where(scores < INFINITY, scores, INFINITY)
+
+
+@triton.jit(do_not_specialize=["length"])
+def _decode_kernel(
+    node: Any,
+    table: Any,
+    mask: Any,
+    edge: Any,
+    totals: Any,
+    sources: Any,
+    paths: Any,
+    length: Any,
+    L: tl.constexpr,
+    BLOCK: tl.constexpr,
+    WIDTH: tl.constexpr,
+) -> None:
+    row = tl.program_id(0).to(tl.int64)
+    PARTS: tl.constexpr = (L + WIDTH - 1) // WIDTH
+
+    # best[t][j] = node[t][j] + max_i (best[t-1][i] + move[i][j]); ties go to the lower i.
+    best = _loud(_row(table, L, L, BLOCK))
+    total = tl.full((), 0, tl.float64)
+    first = length
+    for t in range(length):
+        at = row * length + t
+        if _counts(mask, None, at):
+            if first < t:
+                before = best
+                for part in range(PARTS):
+                    moves, real = _tile(part, L, BLOCK, WIDTH)
+                    scores = _loud(_arrivals(before, table, edge, at, moves, real, L))
+                    top, source = tl.max(scores, 0, return_indices=True)
+                    target = part * WIDTH + tl.arange(0, WIDTH)
+                    tl.store(sources + at * L + target, source.to(tl.int16), target < L)
+                    best = _put(best, part, top, BLOCK, WIDTH)
+            first = tl.minimum(first, t)
+            best, total = _visit(best, _loud(_row(node, at, L, BLOCK)), total)
+    best, total = _visit(best, _loud(_row(table, L + 1, L, BLOCK)), total)
+    tl.store(totals + row, tl.where(first < length, total, 0))
+
+    tl.debug_barrier()  # A thread reads sources that others wrote.
+    label = tl.argmax(best, 0).to(tl.int64)
+    for back in range(length):
+        t = length - 1 - back
+        at = row * length + t
+        counts = _counts(mask, None, at)
+        tl.store(paths + at, tl.where(counts, label, IGNORED))
+        if counts & (first < t):
+            # Bad input can make any label the best, one of the padding too.
+            label = tl.load(sources + at * L + tl.minimum(label, L - 1)).to(tl.int64)
+
+
+def _sizes(labels: int) -> dict[str, int]:
+    block = max(16, 1 << (labels - 1).bit_length())
+    width = min(block, max(2, 4096 // block))
+    return {"L": labels, "BLOCK": block, "WIDTH": width, "num_warps": min(8, block * width // 256)}
+
+
+def _launch(kernel: Any, passes: int, node: Tensor, *others: Tensor | None) -> None:
+    rows, length, labels = node.shape
+    tensors = [None if tensor is None else tensor.contiguous() for tensor in (node, *others)]
+    if rows * length > 0:
+        with torch.cuda.device_of(node):
+            kernel[rows, passes](*tensors, length, **_sizes(labels))
+
+
+def sums(batch: Batch, tags: Tensor | None, derivatives: bool) -> Sums | None:
+    """None if the input is bad."""
+    node, _, _, edge = batch
+    count, length, labels = node.shape
+    passes = 1 if tags is None else 2
+    rows = count if derivatives else 0
+    totals = node.new_zeros(passes, count, dtype=torch.float64)
+    history = node.new_empty(passes, rows, length, labels) if derivatives else None
+    by_node = node.new_zeros(rows, length, labels)
+    by_table = node.new_zeros(passes, rows, labels + 2, labels)
+    by_edge = node.new_zeros(0 if edge is None else rows, length, labels, labels)
+    known = (None, tags) if tags is not None and tags.ndim == 3 else (tags, None)
+    _launch(_sums_kernel, passes, *batch, *known, totals, history, by_node, by_table, by_edge)
+    value = totals[0] if tags is None else totals.sum(0).clamp_(max=0)
+    found = value.to(node.dtype, copy=True), by_node, by_table.sum(0), by_edge
+    return found if math.isfinite(totals.sum()) else None
+
+
+def decode(batch: Batch) -> Tensor | None:
+    """None if the input is bad."""
+    node = batch[0]
+    totals = node.new_zeros(len(node), dtype=torch.float64)
+    paths = node.new_empty(node.shape[:2], dtype=torch.int64)
+    _launch(_decode_kernel, 1, *batch, totals, node.new_empty(node.shape, dtype=torch.int16), paths)
+    return paths if math.isfinite(totals.sum()) else None
