@@ -1,5 +1,6 @@
 #include "markova/chain/layer.hpp"
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
@@ -7,70 +8,89 @@
 namespace markova::python {
 namespace {
 
-/// A NumPy view of a tensor, with any strides; not valid if None was given.
-template <class T>
-using View = nb::ndarray<const T, nb::device::cpu>;
+/// A NumPy view of a tensor, with any strides.
+using View = nb::ndarray<nb::ro, nb::device::cpu>;
+/// The fields of markova.torch's `Batch`, and then the tags.
+using Views = std::array<std::optional<View>, 8>;
 
 template <class T>
-chain::Strided<T> strided(const View<T>& view, std::initializer_list<std::size_t> shape) {
-  if (!view.is_valid()) return {};
-  if (!std::equal(shape.begin(), shape.end(), view.shape_ptr(), view.shape_ptr() + view.ndim(),
-                  [](std::size_t a, std::int64_t b) { return std::cmp_equal(a, b); })) {
-    throw Error("the shapes of the layer's tensors do not fit together");
+chain::Strided<T> strided(const std::optional<View>& view,
+                          std::initializer_list<std::size_t> shape) {
+  if (!view) return {};
+  const auto same = [](std::size_t a, std::int64_t b) { return std::cmp_equal(a, b); };
+  if (view->dtype() != nb::dtype<T>() ||
+      !std::ranges::equal(shape, std::span(view->shape_ptr(), view->ndim()), same)) {
+    throw Error("the shapes or types of the layer's tensors do not fit together");
   }
-  chain::Strided<T> made{view.data()};
-  std::copy_n(view.stride_ptr(), view.ndim(), made.strides.begin());
+  chain::Strided<T> made{static_cast<const T*>(view->data())};
+  std::copy_n(view->stride_ptr(), view->ndim(), made.strides.begin());
   return made;
 }
 
 template <class Real>
-chain::PaddedBatch<Real> batch_of(const View<Real>& node, const View<bool>& mask,
-                                  const View<Real>& edge) {
-  if (node.ndim() != 3) throw Error("emissions must have 3 dimensions");
-  const std::size_t rows = node.shape(0), length = node.shape(1), labels = node.shape(2);
-  return {rows, length, strided(node, {rows, length, labels}), strided(mask, {rows, length}),
-          strided(edge, {rows, length, labels, labels})};
+struct Call {
+  std::size_t labels;
+  chain::PaddedBatch<Real> batch;
+  std::vector<Real> table;
+
+  explicit Call(const Views& views) : labels(views[0]->shape(2)) {
+    const auto& [node, moves, start, end, edge, mask, forbidden, tags] = views;
+    const std::size_t rows = node->shape(0), length = node->shape(1);
+    batch = {rows, length, strided<Real>(node, {rows, length, labels}),
+             strided<bool>(mask, {rows, length}),
+             strided<Real>(edge, {rows, length, labels, labels})};
+    if (tags && tags->ndim() == 3) {
+      batch.allowed = strided<bool>(tags, {rows, length, labels});
+    } else {
+      batch.tags = strided<std::int64_t>(tags, {rows, length});
+    }
+    const auto square = strided<Real>(moves, {labels, labels});
+    const std::array ends = {strided<Real>(start, {labels}), strided<Real>(end, {labels})};
+    const auto barred = strided<bool>(forbidden, {labels + 2, labels});
+    table.reserve((labels + 2) * labels);
+    for (std::size_t i = 0; i < labels + 2; ++i) {
+      for (std::size_t j = 0; j < labels; ++j) {
+        const Real score = i < labels ? square(i, j) : ends[i - labels](j, 0);
+        table.push_back(barred && barred(i, j) ? -std::numeric_limits<Real>::infinity() : score);
+      }
+    }
+  }
+};
+
+/// Calls `work` with the views as a `Call` of their own precision.
+template <class Work>
+auto with_call(const Views& views, const Work& work) {
+  if (!views[0] || !views[1] || !views[2] || !views[3] || views[0]->ndim() != 3)
+    throw Error("the layer needs emissions of 3 dimensions, and move, start and end scores");
+  return views[0]->dtype() == nb::dtype<float>() ? work(Call<float>(views))
+                                                 : work(Call<double>(views));
 }
 
-template <class Real>
-auto sums(const View<Real>& node, const Array<Real>& table, const View<bool>& mask,
-          const View<Real>& edge, const View<std::int64_t>& tags, const View<bool>& allowed,
-          bool derivatives, std::size_t threads) {
-  auto batch = batch_of(node, mask, edge);
-  const std::size_t length = batch.length, labels = node.shape(2);
-  batch.tags = strided(tags, {batch.rows, length});
-  batch.allowed = strided(allowed, {batch.rows, length, labels});
-  const std::size_t rows = derivatives ? batch.rows : 0;
-  const std::size_t edge_rows = edge.is_valid() ? rows : 0;
-  std::vector<Real> value(batch.rows), by_node(rows * length * labels),
-      by_table(rows * table.size()), by_edge(edge_rows * length * labels * labels);
-  without_gil([&] {
-    const chain::Layer<Real> layer(labels, {table.data(), table.size()});
-    layer.sums(batch, {value, by_node, by_table, by_edge}, threads);
+nb::list sums(const Views& views, bool derivatives, std::size_t threads) {
+  return with_call(views, [&]<class Real>(const Call<Real>& call) {
+    const std::size_t rows = call.batch.rows, length = call.batch.length, labels = call.labels;
+    const std::size_t cells = derivatives ? rows * length * labels : 0;
+    std::vector<Real> value(rows), node(cells), table(derivatives ? rows * call.table.size() : 0),
+        edge(views[4] ? cells * labels : 0);
+    without_gil([&] {
+      chain::Layer<Real>(labels, call.table).sums(call.batch, {value, node, table, edge}, threads);
+    });
+    nb::list found;
+    found.append(array_of(std::move(value), {rows}));
+    if (!derivatives) return found;
+    found.append(array_of(std::move(node), {rows, length, labels}));
+    found.append(array_of(std::move(table), {rows, labels + 2, labels}));
+    if (views[4]) found.append(array_of(std::move(edge), {rows, length, labels, labels}));
+    return found;
   });
-  return std::tuple(array_of(std::move(value), {batch.rows}),
-                    array_of(std::move(by_node), {rows, length, labels}),
-                    array_of(std::move(by_table), {rows, labels + 2, labels}),
-                    array_of(std::move(by_edge), {edge_rows, length, labels, labels}));
 }
 
-template <class Real>
-auto decode(const View<Real>& node, const Array<Real>& table, const View<bool>& mask,
-            const View<Real>& edge, std::size_t threads) {
-  const auto batch = batch_of(node, mask, edge);
-  return array_of(without_gil([&] {
-                    const chain::Layer<Real> layer(node.shape(2), {table.data(), table.size()});
-                    return layer.decode(batch, threads);
-                  }),
-                  {batch.rows, batch.length});
-}
-
-template <class Real>
-void bind_batches(nb::module_& module) {
-  module.def("layer_sums", sums<Real>, "node"_a.noconvert(), "table"_a, "mask"_a.none(),
-             "edge"_a.none(), "tags"_a.none(), "allowed"_a.none(), "derivatives"_a, "threads"_a);
-  module.def("layer_decode", decode<Real>, "node"_a.noconvert(), "table"_a, "mask"_a.none(),
-             "edge"_a.none(), "threads"_a);
+auto decode(const Views& views, std::size_t threads) {
+  return with_call(views, [&]<class Real>(const Call<Real>& call) {
+    auto paths = without_gil(
+        [&] { return chain::Layer<Real>(call.labels, call.table).decode(call.batch, threads); });
+    return array_of(std::move(paths), {call.batch.rows, call.batch.length});
+  });
 }
 
 auto saved_parts(chain::SavedLayer saved) {
@@ -86,8 +106,8 @@ void bind_layer(nb::module_& module) {
   module.attr("ignored_label") = chain::ignored_label;
   module.attr("unknown_label") = chain::unknown_label;
   module.attr("max_labels") = chain::max_labels;
-  bind_batches<float>(module);
-  bind_batches<double>(module);
+  module.def("layer_sums", sums);
+  module.def("layer_decode", decode);
   module.def("layer_table", [](const Names& names, const chain::Constraints& constraints) {
     return array_of(table_of(chain::Rules(names, constraints)), {names.size() + 2, names.size()});
   });

@@ -144,6 +144,7 @@ std::vector<Move> all_moves(Rows<const Real> scores) {
   require_memory(48.0 * labels * labels, "a full matrix of edges",
                  "list only the moves that occur");
   std::vector<Move> moves;
+  moves.reserve(labels * labels);
   for (std::size_t i = 0; i < labels; ++i) {
     for (std::size_t j = 0; j < labels; ++j) {
       moves.push_back({static_cast<Label>(i), static_cast<Label>(j)});
@@ -177,6 +178,7 @@ Edges<Real>::Edges(std::size_t labels, std::span<const Move> moves, Real rest)
 template <std::floating_point Real>
 Edges<Real>::Edges(Rows<const Real> scores) : Edges(scores.rows(), all_moves(scores), 0) {
   std::vector<Real> listed;
+  listed.reserve(moves().size());
   for (const Move move : moves()) listed.push_back(scores[move.from][move.to]);
   assign(listed);
 }
@@ -209,13 +211,7 @@ std::span<const Move> Edges<Real>::moves() const {
 
 template <std::floating_point Real>
 Real Edges<Real>::score(Move move) const {
-  const auto& tables = *tables_;
-  if (tables.use != Use::sums && tables.leaving.dense.rows() > 0) {
-    return tables.leaving.dense[move.from][move.to];
-  }
-  const auto found = std::ranges::lower_bound(tables.moves, move);
-  if (found == tables.moves.end() || *found != move) return tables.rest;
-  return tables.scores[found - tables.moves.begin()];
+  return tables_->score(move);
 }
 
 template class Edges<float>;

@@ -74,13 +74,16 @@ template <std::floating_point Real>
 double path_score(const Lattice<Real>& lattice, std::span<const Label> path,
                   Workspace<Real>& scratch) {
   Real* spare = scratch.rows.resize(1, lattice.node.columns()).data();
+  const auto& tables = lattice.edges->tables();
+  const bool vary = lattice.edges_vary();
   double score = 0;
   all_sequences(lattice, [&](std::size_t first, std::size_t last) {
     for (std::size_t t = first; t < last; ++t) {
-      score += node_row(lattice, t, first, last, spare)[path[t]];
+      const bool inner = t != first && t + 1 != last;
+      score += (inner ? lattice.node[t] : node_row(lattice, t, first, last, spare))[path[t]];
       if (t == first) continue;
-      score += lattice.edges_vary() ? edges_into(lattice, t, scratch.edge)[path[t - 1]][path[t]]
-                                    : lattice.edges->score({path[t - 1], path[t]});
+      score += vary ? edges_into(lattice, t, scratch.edge)[path[t - 1]][path[t]]
+                    : tables.score({path[t - 1], path[t]});
     }
     return true;
   });

@@ -62,6 +62,12 @@ struct EdgeTables {
   // For best paths.
   Matrix<Real> bounds;  ///< The highest (row 0) and lowest (row 1) score of leaving each label.
 
+  [[nodiscard]] Real score(Move move) const {
+    if (use != Use::sums && leaving.dense.rows() > 0) return leaving.dense[move.from][move.to];
+    const auto found = std::ranges::lower_bound(moves, move);
+    return found == moves.end() || *found != move ? rest : scores[found - moves.begin()];
+  }
+
   /// The scores of all moves that leave (or enter) `label`, made in `spare` unless they are stored.
   const Real* row(const Neighbours<Real>& side, std::size_t label, Real* spare) const {
     if (use != Use::sums && side.dense.rows() > 0) return side.dense[label];

@@ -1,7 +1,9 @@
-"""The tensors that every back end takes and returns."""
+"""The tensors that every operator takes."""
 
+import math
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from markova import _core
@@ -17,14 +19,24 @@ class Batch(NamedTuple):
 
     node: Tensor
     """[B, T, L]"""
-    table: Tensor
-    """[L + 2, L]: the moves [from, to], the start scores and the end scores; -inf forbids."""
-    mask: Tensor | None
-    """[B, T] of bool."""
+    moves: Tensor
+    """[from, to]"""
+    start: Tensor
+    end: Tensor
     edge: Tensor | None
     """[B, T, from, to], added to the move into a position."""
+    mask: Tensor | None
+    """[B, T] of bool."""
+    forbidden: Tensor | None
+    """Of bool, in the table's shape."""
+
+    def table(self) -> Tensor:
+        """[L + 2, L]: the moves, the start scores and the end scores; -inf where forbidden."""
+        table = torch.vstack((self.moves, self.start, self.end)).detach()
+        return table if self.forbidden is None else table.masked_fill(self.forbidden, -math.inf)
 
 
-Sums = tuple[Tensor, Tensor, Tensor, Tensor]
-"""Each row's log P(tags), or log Z if there are no tags; then its derivatives by the node scores,
-the table [B, L + 2, L] and the edges. A derivative that is not wanted has no rows."""
+SCHEMA = (
+    "Tensor node, Tensor moves, Tensor start, Tensor end, Tensor? edge, Tensor? mask, "
+    "Tensor? forbidden"
+)

@@ -6,30 +6,19 @@ import torch
 from torch import Tensor
 
 from markova import _core
-from markova.torch._batch import Batch, Sums
+from markova.torch._batch import Batch
 
 
-def _views(*tensors: Tensor | None) -> list[Any]:
+def views(*tensors: Tensor | None) -> list[Any]:
     return [None if tensor is None else tensor.numpy(force=True) for tensor in tensors]
 
 
-def _tensor(array: Any, like: Tensor) -> Tensor:
-    tensor = torch.from_numpy(array)
-    return tensor if like.is_cpu else tensor.to(like.device)
-
-
-def sums(batch: Batch, tags: Tensor | None, derivatives: bool) -> Sums:
-    labels = (None, tags) if tags is not None and tags.ndim == 3 else (tags, None)
-    node, table, mask, edge, known, allowed = _views(*batch, *labels)
-    value, by_node, by_table, by_edge = [
-        _tensor(array, batch.node)
-        for array in _core.layer_sums(
-            node, table, mask, edge, known, allowed, derivatives, torch.get_num_threads()
-        )
-    ]
-    return value, by_node, by_table, by_edge
+def sums(batch: Batch, tags: Tensor | None, derivatives: bool) -> list[Tensor]:
+    arrays = _core.layer_sums(views(*batch, tags), derivatives, torch.get_num_threads())
+    found = [torch.from_numpy(array) for array in arrays]
+    return found if batch.node.is_cpu else [tensor.to(batch.node.device) for tensor in found]
 
 
 def decode(batch: Batch) -> Tensor:
-    node, table, mask, edge = _views(*batch)
-    return _tensor(_core.layer_decode(node, table, mask, edge, torch.get_num_threads()), batch.node)
+    paths = torch.from_numpy(_core.layer_decode(views(*batch, None), torch.get_num_threads()))
+    return paths if batch.node.is_cpu else paths.to(batch.node.device)

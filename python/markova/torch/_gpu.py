@@ -5,18 +5,13 @@ The kernels only notice bad input, and leave it to the core to say what is wrong
 nothing of markova's, so that it can be tested on a machine without the extension.
 """
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 import triton
 import triton.language as tl
 from torch import Tensor
-
-if TYPE_CHECKING:
-    from markova.torch._batch import Batch, Sums
 
 IGNORED = tl.constexpr(-100)
 UNKNOWN = tl.constexpr(-1)
@@ -259,28 +254,35 @@ def _launch(kernel: Any, passes: int, node: Tensor, *others: Tensor | None) -> N
             kernel[rows, passes](*tensors, length, **_sizes(labels))
 
 
-def sums(batch: Batch, tags: Tensor | None, derivatives: bool) -> Sums | None:
-    """None if the input is bad."""
-    node, _, _, edge = batch
-    count, length, labels = node.shape
+def sums(
+    node: Tensor,
+    table: Tensor,
+    mask: Tensor | None,
+    edge: Tensor | None,
+    tags: Tensor | None,
+    derivatives: bool,
+) -> list[Tensor] | None:
+    """The rows' values and any derivatives, as the core gives them; or None for bad input."""
     passes = 1 if tags is None else 2
-    rows = count if derivatives else 0
-    totals = node.new_zeros(passes, count, dtype=torch.float64)
-    history = node.new_empty(passes, rows, length, labels) if derivatives else None
-    by_node = node.new_zeros(rows, length, labels)
-    by_table = node.new_zeros(passes, rows, labels + 2, labels)
-    by_edge = node.new_zeros(0 if edge is None else rows, length, labels, labels)
+    totals = node.new_zeros(passes, len(node), dtype=torch.float64)
+    history = by_node = by_table = by_edge = None
+    if derivatives:
+        history, by_node = node.new_empty(passes, *node.shape), node.new_zeros(node.shape)
+        by_table = node.new_zeros(passes, len(node), *table.shape)
+        by_edge = None if edge is None else edge.new_zeros(edge.shape)
     known = (None, tags) if tags is not None and tags.ndim == 3 else (tags, None)
-    _launch(_sums_kernel, passes, *batch, *known, totals, history, by_node, by_table, by_edge)
+    outputs = totals, history, by_node, by_table, by_edge
+    _launch(_sums_kernel, passes, node, table, mask, edge, *known, *outputs)
     value = totals[0] if tags is None else totals.sum(0).clamp_(max=0)
-    found = value.to(node.dtype, copy=True), by_node, by_table.sum(0), by_edge
+    by_table = None if by_table is None else by_table.sum(0)
+    found = [t for t in (value.to(node.dtype, copy=True), by_node, by_table, by_edge) if t is not None]
     return found if math.isfinite(totals.sum()) else None
 
 
-def decode(batch: Batch) -> Tensor | None:
-    """None if the input is bad."""
-    node = batch[0]
+def decode(node: Tensor, table: Tensor, mask: Tensor | None, edge: Tensor | None) -> Tensor | None:
+    """The best paths, or None for bad input."""
     totals = node.new_zeros(len(node), dtype=torch.float64)
+    sources = node.new_empty(node.shape, dtype=torch.int16)
     paths = node.new_empty(node.shape[:2], dtype=torch.int64)
-    _launch(_decode_kernel, 1, *batch, totals, node.new_empty(node.shape, dtype=torch.int16), paths)
+    _launch(_decode_kernel, 1, node, table, mask, edge, totals, sources, paths)
     return paths if math.isfinite(totals.sum()) else None

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from markova import _core
 from markova.chain import Chain, Constraints, Span, _constraints
-from markova.torch import _ops
+from markova.torch import _cpu, _ops
 from markova.torch._batch import IGNORED, Batch
 
 _REDUCTIONS = ("none", "sum", "mean", "token_mean")
@@ -92,15 +92,13 @@ class CRF(nn.Module):
             if tags.is_floating_point():
                 raise _core.Error(f"tags must be integers or sets of bool, not {tags.dtype}")
             tags = tags.long()
-        rows = _ops.sums(batch, tags)
-        if reduction == "none":
-            return rows
-        if reduction == "sum":
-            return rows.sum()
+        total = _ops.sums(batch, tags, summed=reduction != "none")
         if reduction == "mean":
-            return rows.sum() / torch.sym_max(rows.shape[0], 1)  # type: ignore[no-any-return]
+            total = total / torch.sym_max(tags.shape[0], 1)  # type: ignore[no-untyped-call]
+        if reduction != "token_mean":
+            return total
         counted = torch.ones_like(tags[..., 0]) if sets else tags != IGNORED
-        return rows.sum() / (counted if mask is None else counted & batch.mask).sum().clamp(min=1)
+        return total / (counted if batch.mask is None else counted & batch.mask).sum().clamp(min=1)
 
     def decode(
         self, emissions: Tensor, mask: Tensor | None = None, *, transitions: Tensor | None = None
@@ -127,7 +125,7 @@ class CRF(nn.Module):
         self, emissions: Tensor, mask: Tensor | None = None, *, transitions: Tensor | None = None
     ) -> Tensor:
         """P(tag) in the emissions' shape, and 0 at masked positions. It is differentiable."""
-        return self._swapped(_ops.marginals(*self._batch(emissions, mask, transitions)))
+        return self._swapped(_ops.marginals(self._batch(emissions, mask, transitions)))
 
     def n_best(
         self,
@@ -176,7 +174,8 @@ class CRF(nn.Module):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the scores, constraints and labels to a model file, which C++ can decode with."""
-        table = self._table().float().numpy(force=True)
+        nothing = self.transitions.new_empty(0, 0, self.num_tags)
+        table = self._batch(nothing, None, None).table().float().numpy(force=True)
         names = [str(label) for label in self.labels or ()]
         _core.save_layer(os.fspath(path), table, names, self.batch_first)
 
@@ -200,23 +199,20 @@ class CRF(nn.Module):
         super()._load_from_state_dict(state_dict, prefix, *rest, **more)
         self._place_rules()
 
-    def _table(self) -> Tensor:
-        table = torch.vstack((self.transitions, self.start_transitions, self.end_transitions))
-        forbidden = self.forbidden
-        return table if forbidden is None else table.masked_fill(forbidden, -math.inf)
-
     def _batch(self, emissions: Tensor, mask: Tensor | None, edge: Tensor | None) -> Batch:
-        shape, table = emissions.shape, self._table()
+        shape = emissions.shape
+        scores = emissions, self.transitions, self.start_transitions, self.end_transitions
         if len(shape) != 3 or shape[2] != self.num_tags:
             axes = "batch, length" if self.batch_first else "length, batch"
             raise _core.Error(f"emissions must be [{axes}, {self.num_tags}], not {list(shape)}")
-        if table.device != emissions.device:
+        if scores[1].device != emissions.device:
             raise _core.Error(
-                f"the layer is on {table.device} and the emissions on {emissions.device}; "
+                f"the layer is on {scores[1].device} and the emissions on {emissions.device}; "
                 "move one with .to()"
             )
         # Sums of half-precision scores would lose digits and overflow.
-        real = torch.float64 if torch.float64 in (emissions.dtype, table.dtype) else torch.float32
+        real = torch.float64 if torch.float64 in (emissions.dtype, scores[1].dtype) else torch.float32
+        node, moves, start, end = [s if s.dtype == real else s.to(real) for s in scores]
         if mask is not None:
             mask = self._fitted("mask", mask, shape[:2], emissions)
             if mask.dtype != torch.bool:
@@ -225,9 +221,7 @@ class CRF(nn.Module):
                 mask = mask != 0
         if edge is not None:
             edge = self._fitted("transitions", edge, (*shape, self.num_tags), emissions).to(real)
-        if emissions.dtype != real or table.dtype != real:
-            emissions, table = emissions.to(real), table.to(real)
-        return Batch(self._swapped(emissions), table, mask, edge)
+        return Batch(self._swapped(node), moves, start, end, edge, mask, self.forbidden)
 
     def _fitted(self, name: str, tensor: Tensor, shape: Any, emissions: Tensor) -> Tensor:
         """A tensor that goes with the emissions: on their device, and with the batch first."""
@@ -248,8 +242,7 @@ def _chains(
 ) -> list[tuple[list[int], Chain]]:
     """Each row's unmasked positions, and the chain over them."""
     best = _ops.decode(batch).numpy(force=True)  # Its errors name the row and the position.
-    node, table = batch.node.numpy(force=True), batch.table.numpy(force=True)
-    extra = None if batch.edge is None else batch.edge.numpy(force=True)
+    node, table, extra = _cpu.views(batch.node, batch.table(), batch.edge)
     chains = []
     for row, path in enumerate(best):
         (places,) = (path != IGNORED).nonzero()

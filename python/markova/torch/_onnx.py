@@ -13,7 +13,7 @@ def decode(batch: Batch) -> Tensor:
         raise _core.Error("tracing would freeze the length; export the CRF layer with dynamo=True")
     from torch._higher_order_ops.scan import scan
 
-    node, table = batch.node.detach().transpose(0, 1), batch.table.detach()
+    node, table = batch.node.detach().transpose(0, 1), batch.table()
     moves, start, end = table[:-2].clone(), table[-2], table[-1]
     on = torch.ones_like(node[..., :1], dtype=torch.bool)
     if batch.mask is not None:

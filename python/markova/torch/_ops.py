@@ -11,11 +11,10 @@ from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
 from markova import _core
 from markova.torch import _cpu, _onnx
-from markova.torch._batch import Batch, Sums
+from markova.torch._batch import SCHEMA, Batch
 
 _Gradients = tuple[Tensor | None, ...]
-# The operators wait for the GPU to say whether the input was sound.
-_TAGS = (torch.Tag.cudagraph_unsafe,)
+_STEP = 1e-5
 
 
 @cache
@@ -28,14 +27,20 @@ def _gpu() -> ModuleType:
         ) from error
 
 
+def _for_gpu(batch: Batch) -> tuple[Tensor | None, ...]:
+    return batch.node, batch.table(), batch.mask, batch.edge
+
+
 # Input that the GPU finds bad goes to the core as well, which says what is wrong with it.
-def _run_sums(batch: Batch, tags: Tensor | None, derivatives: bool) -> Sums:
-    found = _gpu().sums(batch, tags, derivatives) if batch.node.is_cuda else None
+def _run_sums(batch: Batch, tags: Tensor | None, derivatives: bool) -> list[Tensor]:
+    """Each row's log P(tags), or log Z if there are no tags; then any derivatives of it, by the
+    node scores, the table [B, L + 2, L] and, if there are some, the edges."""
+    found = _gpu().sums(*_for_gpu(batch), tags, derivatives) if batch.node.is_cuda else None
     return _cpu.sums(batch, tags, derivatives) if found is None else found
 
 
 def _run_decode(batch: Batch) -> Tensor:
-    found = _gpu().decode(batch) if batch.node.is_cuda else None
+    found = _gpu().decode(*_for_gpu(batch)) if batch.node.is_cuda else None
     return _cpu.decode(batch) if found is None else found
 
 
@@ -51,95 +56,89 @@ def _is_plain(node: Tensor) -> bool:
     )
 
 
-@torch.library.custom_op("markova::sums", mutates_args=(), tags=_TAGS)
-def _sums(
-    node: Tensor,
-    table: Tensor,
-    mask: Tensor | None,
-    edge: Tensor | None,
-    tags: Tensor | None,
-    derivatives: bool,
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    return _run_sums(Batch(node, table, mask, edge), tags, derivatives)
+def _operator(name: str, schema: str) -> Any:
+    # On a GPU, an operator waits to hear whether its input was sound.
+    tags = (torch.Tag.cudagraph_unsafe,)
+    return torch.library.custom_op(f"markova::{name}", mutates_args=(), schema=schema, tags=tags)
+
+
+@_operator("sums", f"({SCHEMA}, Tensor? tags, bool derivatives) -> Tensor[]")
+def _sums(*inputs: Any) -> list[Tensor]:
+    return _run_sums(Batch(*inputs[:-2]), *inputs[-2:])
 
 
 @_sums.register_fake
-def _(node: Tensor, table: Tensor, mask: Any, edge: Any, tags: Any, derivatives: bool) -> Sums:
-    count, length, labels = node.shape
-    rows = count if derivatives else 0
-    return (
-        node.new_empty(count),
-        node.new_empty(rows, length, labels),
-        node.new_empty(rows, labels + 2, labels),
-        node.new_empty(0 if edge is None else rows, length, labels, labels),
-    )
+def _(*inputs: Any) -> list[Tensor]:
+    batch, derivatives = Batch(*inputs[:-2]), inputs[-1]
+    rows, _, labels = batch.node.shape
+    shapes: list[Any] = [(rows,), batch.node.shape, (rows, labels + 2, labels)]
+    shapes += [] if batch.edge is None else [batch.edge.shape]
+    return [batch.node.new_empty(shape) for shape in (shapes if derivatives else shapes[:1])]
 
 
-def _weighed(ctx: Any, weight: Tensor, by_node: Tensor, by_table: Tensor, by_edge: Tensor) -> Any:
-    """The gradients of the rows' weighted sum, by the inputs of an operator."""
+def _weighed(weight: Any, by_node: Any, by_table: Any, by_edge: Any = None) -> list[Any]:
+    """The gradients of the rows' weighted sum by a batch's fields, from tensors or from arrays."""
     if torch.is_grad_enabled():
         raise _core.Error("the CRF layer has no second derivatives; leave out create_graph=True")
-    wanted = ctx.needs_input_grad
     weight = weight.reshape(-1, 1, 1)
-    return (
-        by_node * weight if wanted[0] else None,
-        (by_table * weight).sum(0) if wanted[1] else None,
-        None,
-        by_edge * weight[..., None] if len(wanted) > 3 and wanted[3] else None,
-    )
+    table = (by_table * weight).sum(0)
+    by_edge = None if by_edge is None else by_edge * weight[..., None]
+    return [by_node * weight, table[:-2], table[-2], table[-1], by_edge, None, None]
 
 
-def _keep_derivatives(ctx: Any, inputs: Any, output: Sums) -> None:
+def _keep_derivatives(ctx: Any, inputs: Any, output: list[Tensor]) -> None:
     ctx.mark_non_differentiable(*output[1:])
     ctx.save_for_backward(*output[1:])
 
 
-def _sums_backward(ctx: Any, weight: Tensor, *_: Tensor) -> _Gradients:
-    return *_weighed(ctx, weight, *ctx.saved_tensors), None, None
+def _sums_backward(ctx: Any, weights: list[Tensor]) -> _Gradients:
+    return *_weighed(weights[0], *ctx.saved_tensors), None, None
 
 
 _sums.register_autograd(_sums_backward, setup_context=_keep_derivatives)
 
 
 class _PlainSums(torch.autograd.Function):
+    """`_sums` and the sum over its rows, as a single node of the graph."""
+
     @staticmethod
-    def forward(ctx: Any, node: Tensor, table: Tensor, mask: Any, edge: Any, tags: Any) -> Any:
-        value, *derivatives = _run_sums(Batch(node, table, mask, edge), tags, True)
+    def forward(ctx: Any, *inputs: Any) -> Tensor:
+        *batch, tags, summed = inputs
+        value, *derivatives = _run_sums(Batch(*batch), tags, True)
         ctx.save_for_backward(*derivatives)
-        return value
+        return value.sum() if summed else value
 
     @staticmethod
     def backward(ctx: Any, weight: Tensor) -> _Gradients:
-        return *_weighed(ctx, weight, *ctx.saved_tensors), None
+        if not weight.is_cpu or not _is_plain(weight):
+            return *_weighed(weight, *ctx.saved_tensors), None, None
+        arrays = _weighed(*_cpu.views(weight, *ctx.saved_tensors))  # NumPy starts up sooner.
+        return *[None if array is None else torch.from_numpy(array) for array in arrays], None, None
 
 
-def sums(batch: Batch, tags: Tensor | None) -> Tensor:
-    """Each row's log P(tags), or log Z if there are no tags."""
-    node, table, _, edge = batch
-    derivatives = torch.is_grad_enabled() and (
-        node.requires_grad or table.requires_grad or (edge is not None and edge.requires_grad)
-    )
-    value: Tensor
-    if not _is_plain(node):
-        value = _sums(*batch, tags, derivatives)[0]
+def sums(batch: Batch, tags: Tensor | None, summed: bool = False) -> Tensor:
+    """Each row's log P(tags), or log Z if there are no tags; or their sum."""
+    derivatives = torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in batch)
+    if not _is_plain(batch.node):
+        value: Tensor = _sums(*batch, tags, derivatives)[0]
     elif derivatives:
-        value = _PlainSums.apply(*batch, tags)  # type: ignore[no-untyped-call]
+        return _PlainSums.apply(*batch, tags, summed)  # type: ignore[no-any-return, no-untyped-call]
     else:
         value = _run_sums(batch, tags, False)[0]
-    return value
+    return value.sum() if summed else value
 
 
-@torch.library.custom_op("markova::marginals", mutates_args=(), tags=_TAGS)
-def marginals(node: Tensor, table: Tensor, mask: Tensor | None, edge: Tensor | None) -> Tensor:
-    return _run_sums(Batch(node, table, mask, edge), None, True)[1]
+@_operator("marginals", f"({SCHEMA}) -> Tensor")
+def _marginals(*batch: Any) -> Tensor:
+    return _run_sums(Batch(*batch), None, True)[1]
 
 
-@marginals.register_fake
+@_marginals.register_fake
 def _(node: Tensor, *_: Any) -> Tensor:
     return node.new_empty(node.shape)
 
 
-def _keep_inputs(ctx: Any, inputs: Batch, output: Tensor) -> None:
+def _keep_inputs(ctx: Any, inputs: Any, output: Tensor) -> None:
     ctx.save_for_backward(*inputs)
 
 
@@ -147,36 +146,38 @@ def _marginals_backward(ctx: Any, direction: Tensor) -> _Gradients:
     """Marginals are derivatives of log Z, whose Hessian is symmetric. So this is the change of
     log Z's gradient as the node scores move in `direction`: a central difference in float64, good
     to about nine digits (Domke, "Implicit differentiation by perturbation", 2010)."""
-    node, table, mask, edge = ctx.saved_tensors
-    device = node.device if node.is_cuda else "cpu"  # Not every other device has float64.
+    device = direction.device if direction.is_cuda else "cpu"  # Not all others have float64.
 
     def wide(tensor: Any) -> Any:
-        return None if tensor is None else tensor.to(device).double()
+        moved = None if tensor is None else tensor.to(device)
+        return moved.double() if moved is not None and moved.is_floating_point() else moved
 
-    direction = wide(direction)
-    if mask is not None:
-        mask = mask.to(device)
-        direction = direction.masked_fill(~mask[..., None], 0)
+    batch, toward = Batch(*map(wide, ctx.saved_tensors)), wide(direction)
+    if batch.mask is not None:
+        toward = toward.masked_fill(~batch.mask[..., None], 0)
+    size = torch.nn.functional.pad(toward.flatten(1).abs(), (0, 1)).amax(1)
     # An overflow under a gradient scaler has to come out as NaN, and not as an error.
-    size = torch.nn.functional.pad(direction.flatten(1).abs(), (0, 1)).amax(1)
-    step = 1e-5 * (direction / size[:, None, None]).nan_to_num(0)
-    ahead, behind = (
-        _sums(wide(node) + sign * step, wide(table), mask, wide(edge), None, True)[1:]
-        for sign in (1, -1)
-    )
-    changes = (a - b for a, b in zip(ahead, behind, strict=True))
+    step = _STEP * (toward / size[:, None, None]).nan_to_num(0)
+    ahead, behind = [_sums(batch.node + s, *batch[1:], None, True)[1:] for s in (step, -step)]
+    changes = [a - b for a, b in zip(ahead, behind, strict=True)]
     return tuple(
-        None if gradient is None else gradient.to(node.dtype).to(node.device)
-        for gradient in _weighed(ctx, size / 2e-5, *changes)
+        None if gradient is None else gradient.to(direction.dtype).to(direction.device)
+        for gradient in _weighed(size / (2 * _STEP), *changes)
     )
 
 
-marginals.register_autograd(_marginals_backward, setup_context=_keep_inputs)
+_marginals.register_autograd(_marginals_backward, setup_context=_keep_inputs)
 
 
-@torch.library.custom_op("markova::decode", mutates_args=(), tags=_TAGS)
-def _decode(node: Tensor, table: Tensor, mask: Tensor | None, edge: Tensor | None) -> Tensor:
-    return _run_decode(Batch(node, table, mask, edge))
+def marginals(batch: Batch) -> Tensor:
+    """[B, T, L]"""
+    found: Tensor = _marginals(*batch)
+    return found
+
+
+@_operator("decode", f"({SCHEMA}) -> Tensor")
+def _decode(*batch: Any) -> Tensor:
+    return _run_decode(Batch(*batch))
 
 
 @_decode.register_fake
@@ -186,11 +187,6 @@ def _(node: Tensor, *_: Any) -> Tensor:
 
 def decode(batch: Batch) -> Tensor:
     """The best paths [B, T], with IGNORED at masked positions."""
-    paths: Tensor
     if _is_plain(batch.node):
-        paths = _run_decode(batch)
-    elif torch.onnx.is_in_onnx_export():
-        paths = _onnx.decode(batch)
-    else:
-        paths = _decode(*batch)
-    return paths
+        return _run_decode(batch)
+    return _onnx.decode(batch) if torch.onnx.is_in_onnx_export() else _decode(*batch)
