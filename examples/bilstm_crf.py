@@ -92,7 +92,7 @@ def batches(sentences: list[Sentence], numbers: dict[str, int], size: int) -> li
 def evaluate(tagger: Tagger, data: list[Batch]) -> dict[str, Any]:
     tagger.eval()
     truth = [sentence.labels for batch in data for sentence in batch.sentences]
-    return markova.metrics.span_scores(truth, [y for b in data for y in tagger.tag(b)], "strict")
+    return markova.metrics.span_scores(truth, [y for b in data for y in tagger.tag(b)])
 
 
 def train(tagger: Tagger, data: list[Batch], dev: list[Batch], epochs: int) -> None:

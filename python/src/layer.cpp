@@ -66,7 +66,18 @@ auto with_call(const Views& views, const Work& work) {
                                                  : work(Call<double>(views));
 }
 
-nb::list sums(const Views& views, bool derivatives, std::size_t threads) {
+/// An array of `values` [rows, `shape`...] or, if `summed`, of their sum over the rows.
+template <class Real, class... Sizes>
+auto rows_or_sum(std::vector<Real> values, std::size_t rows, bool summed, Sizes... shape) {
+  if (!summed) return array_of(std::move(values), {rows, shape...});
+  std::vector<double> sum((1 * ... * shape));
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += values[row * sum.size() + k];
+  }
+  return array_of(std::vector<Real>(sum.begin(), sum.end()), {shape...});
+}
+
+nb::list sums(const Views& views, bool summed, bool derivatives, std::size_t threads) {
   return with_call(views, [&]<class Real>(const Call<Real>& call) {
     const std::size_t rows = call.batch.rows, length = call.batch.length, labels = call.labels;
     const std::size_t cells = derivatives ? rows * length * labels : 0;
@@ -76,10 +87,10 @@ nb::list sums(const Views& views, bool derivatives, std::size_t threads) {
       chain::Layer<Real>(labels, call.table).sums(call.batch, {value, node, table, edge}, threads);
     });
     nb::list found;
-    found.append(array_of(std::move(value), {rows}));
+    found.append(rows_or_sum(std::move(value), rows, summed));
     if (!derivatives) return found;
     found.append(array_of(std::move(node), {rows, length, labels}));
-    found.append(array_of(std::move(table), {rows, labels + 2, labels}));
+    found.append(rows_or_sum(std::move(table), rows, summed, labels + 2, labels));
     if (views[4]) found.append(array_of(std::move(edge), {rows, length, labels, labels}));
     return found;
   });

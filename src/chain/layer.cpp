@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <exception>
 
 #include "base/threads.hpp"
@@ -12,17 +13,25 @@
 namespace markova::chain {
 namespace {
 
+/// One pass without branches, which the compiler turns into vectors.
 template <class Real>
-bool is_score(Real x) {
-  return x < -forbidden<Real>;
+bool are_scores(std::span<const Real> values) {
+  int faults = 0;
+  for (const Real x : values) faults |= x < -forbidden<Real> ? 0 : 1;
+  return faults == 0;
 }
 
-/// Returns whether all are valid.
 template <class Real>
-bool copy_scores(const Real* from, std::ptrdiff_t stride, std::ptrdiff_t count, Real* to) {
-  int faults = 0;
-  for (std::ptrdiff_t j = 0; j < count; ++j) faults |= is_score(to[j] = from[j * stride]) ? 0 : 1;
-  return faults == 0;
+void copy_row(const Real* from, std::ptrdiff_t stride, std::ptrdiff_t count, Real* to) {
+  constexpr std::ptrdiff_t piece = 4;  // Rows are too short for a call to memcpy to pay.
+  if (stride != 1 || count < piece) {
+    for (std::ptrdiff_t j = 0; j < count; ++j) to[j] = from[j * stride];
+    return;
+  }
+  for (std::ptrdiff_t j = 0; j < count; j += piece) {
+    const std::ptrdiff_t first = std::min(j, count - piece);
+    std::memcpy(to + first, from + first, piece * sizeof(Real));
+  }
 }
 
 /// One thread's lattice, which holds one row of the batch at a time.
@@ -36,9 +45,10 @@ class Row {
         node_(batch.length, labels_) {
     if (!batch.edge) return;
     lattice_.adjust_edges = [this](std::size_t k, Rows<Real> edge) {
-      for (std::size_t i = 0; i < labels_; ++i) {
-        for (std::size_t j = 0; j < labels_; ++j)
-          edge[i][j] += batch_.edge(row_, positions_[k], i, j);
+      const std::ptrdiff_t stride = batch_.edge.strides[3], labels = labels_;
+      for (std::ptrdiff_t i = 0; i < labels; ++i) {
+        const Real* extra = &batch_.edge(row_, positions_[k], i);
+        for (std::ptrdiff_t j = 0; j < labels; ++j) edge[i][j] += extra[j * stride];
       }
     };
   }
@@ -48,20 +58,17 @@ class Row {
   /// Returns whether any position of the row counts.
   bool load(std::size_t row) {
     row_ = row;
+    const PaddedBatch<Real> batch = batch_;  // A copy stays in registers.
+    const Rows<Real> node = node_.view();
     positions_.clear();
-    for (std::size_t t = 0; t < batch_.length; ++t) {
-      if (batch_.mask && !batch_.mask(row, t)) continue;
-      if (batch_.tags && batch_.tags(row, t) == ignored_label) continue;
-      Real* node = node_[positions_.size()];
-      for (std::size_t i = 0; batch_.edge && !positions_.empty() && i < labels_; ++i) {
-        if (!copy_scores(&batch_.edge(row, t, i), batch_.edge.strides[3], labels_, node))
-          fail(t, "a transition is NaN or +inf; scores are finite, or -inf to forbid");
-      }
-      if (!copy_scores(&batch_.node(row, t), batch_.node.strides[2], labels_, node))
-        fail(t, "an emission is NaN or +inf; mask the position, or look for an overflow before it");
+    for (std::size_t t = 0; t < batch.length; ++t) {
+      if (batch.mask && !batch.mask(row, t)) continue;
+      if (batch.tags && batch.tags(row, t) == ignored_label) continue;
+      copy_row(&batch.node(row, t), batch.node.strides[2], node.columns(), node[positions_.size()]);
       positions_.push_back(t);
     }
-    lattice_.node = node_.view().slice(0, positions_.size());
+    lattice_.node = node.slice(0, positions_.size());
+    if (batch.edge || !are_scores(lattice_.node.flat())) check_each_position();
     return !positions_.empty();
   }
 
@@ -79,6 +86,17 @@ class Row {
   }
 
  private:
+  void check_each_position() {
+    for (std::size_t k = 0; k < positions_.size(); ++k) {
+      if (!are_scores<Real>({node_[k], labels_})) {
+        fail(positions_[k],
+             "an emission is NaN or +inf; mask the position, or look for an overflow before it");
+      }
+      if (batch_.edge && k > 0 && !are_scores<Real>(edges_into(lattice_, k, scratch_.edge).flat()))
+        fail(positions_[k], "a transition is NaN or +inf; scores are finite, or -inf to forbid");
+    }
+  }
+
   /// This row's part of the derivatives.
   struct Derivatives {
     Real *node, *moves, *start, *end, *edge;
@@ -96,7 +114,7 @@ class Row {
     if (out.node.empty()) return log_partition(lattice_, scratch_);
     const std::size_t labels = labels_;
     const Derivatives to = part_of(out);
-    const auto add = [=](const Real* values, Real* sums) {
+    const auto add = [=](const Real* __restrict values, Real* __restrict sums) {
       for (std::size_t j = 0; j < labels; ++j) sums[j] += sign * values[j];
     };
     totals_.resize(labels * labels);
@@ -235,7 +253,7 @@ Edges<Real> checked_edges(std::size_t labels, std::span<const Real> table) {
     throw Error(fmt::format("a table for {} labels has {} scores, not {}", labels,
                             (labels + 2) * labels, table.size()));
   }
-  if (!std::ranges::all_of(table, is_score<Real>)) {
+  if (!are_scores(table)) {
     throw Error(
         "the layer's own scores hold NaN or +inf; call reset_parameters() if they were never set, "
         "or lower the learning rate if training has diverged");

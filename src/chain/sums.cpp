@@ -91,17 +91,11 @@ class ScaledSums {
       top = hn::MaxOfLanes(d, top);
       shifts += hn::GetLane(top);
       Real* potential = potential_[t];
-      for (std::size_t j = 0; j < labels; j += lanes)
-        hn::Store(hn::Sub(load_or(d, node, j, labels, forbidden<Real>), top), d, potential + j);
-    }
-    // In a loop of their own, the exponentials need not wait for the maxima.
-    const Rows<Real> potentials = potential_;
-    for (std::size_t j = 0; j < labels; j += lanes) {
-      for (std::size_t t = first; t < last; ++t) {
-        const auto score = hn::Load(d, potentials[t] + j);
-        const auto weight = hn::Max(exp_of(d, score), tiny);
+      for (std::size_t j = 0; j < labels; j += lanes) {
+        const auto score = load_or(d, node, j, labels, forbidden<Real>);
+        const auto weight = hn::Max(exp_of(d, hn::Sub(score, top)), tiny);
         hn::Store(hn::IfThenZeroElse(hn::Eq(score, hn::Set(d, forbidden<Real>)), weight), d,
-                  potentials[t] + j);
+                  potential + j);
       }
     }
     log_z_.add(shifts);

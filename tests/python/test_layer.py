@@ -13,6 +13,8 @@ import pytest
 import markova
 
 torch = pytest.importorskip("torch")
+from torch.utils.checkpoint import checkpoint  # noqa: E402
+
 from markova.torch import CRF, IGNORED, UNKNOWN  # noqa: E402
 
 close = torch.testing.assert_close
@@ -247,11 +249,22 @@ def test_threads_change_nothing():
     close(*results, atol=0, rtol=0)
 
 
+def test_a_retained_graph_and_a_checkpoint_give_the_same_gradient():
+    crf, emissions, tags = CRF(3), torch.randn(4, 2, 3, requires_grad=True), torch.ones(4, 2).long()
+    loss = -3 * crf(emissions, tags)
+    loss.backward(retain_graph=True)
+    once = emissions.grad.clone()
+    loss.backward(retain_graph=True)
+    loss.backward()
+    (-3 * checkpoint(crf, emissions, tags, use_reentrant=False)).backward()
+    close(emissions.grad, 4 * once)
+
+
 def test_what_is_kept_for_backward_is_one_gradient():
     kept = []
     with torch.autograd.graph.saved_tensors_hooks(lambda t: kept.append(t.numel()), lambda t: t):
         CRF(30)(torch.randn(200, 4, 30), torch.zeros(200, 4).long())
-    assert sum(kept) == 4 * (200 + 30 + 2) * 30
+    assert sum(kept) == (4 * 200 + 30 + 2) * 30
 
 
 X, Y = torch.zeros(2, 4, 3), torch.zeros(2, 4).long()

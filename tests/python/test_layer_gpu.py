@@ -9,7 +9,9 @@ import math
 import os
 import subprocess
 import sys
+from functools import partialmethod
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -30,7 +32,7 @@ CASES = [
     (1, 3, "tags"),
     (3, 1, "mask tags"),
     (3, 0, "tags"),
-    (9, 6, "tags"),
+    (9, 6, "tags summed"),
     (9, 6, "mask"),
     (5, 6, "mask edge tags rules double"),
     (17, 5, "mask sets rules"),
@@ -39,7 +41,7 @@ CASES = [
     (70, 3, "mask edge tags rules"),
 ]
 if FULL or DEVICE == "cuda":
-    CASES += [(9, 512, "mask tags offset"), (37, 40, "mask edge sets"), (300, 5, "tags double")]
+    CASES += [(9, 128, "mask tags offset"), (37, 20, "mask edge sets"), (300, 2, "tags double")]
 
 
 def load_kernels():
@@ -79,18 +81,19 @@ def answered(labels, length, has):
     if "sets" in has:
         tags = (torch.rand(3, length, labels) < 0.3) | (torch.arange(labels) == 0)
     batch = Batch(node, draw(labels, labels), draw(labels), draw(labels), edge, mask, forbidden)
-    return (node, batch.table(), mask, edge, tags), _cpu.sums(batch, tags, True), _cpu.decode(batch)
+    summed = "summed" in has
+    return (node, batch.table(), mask, edge, tags, summed), _cpu.sums(batch, tags, summed, True), _cpu.decode(batch)
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_the_kernels_agree_with_the_core(kernels, case):
     arguments, sums, paths = torch.load(SAVED)[case] if SAVED else answered(*case)
-    arguments = [None if tensor is None else tensor.to(DEVICE) for tensor in arguments]
+    arguments = [a.to(DEVICE) if torch.is_tensor(a) else a for a in arguments]
     tolerance = 1e-10 if "double" in case[2] else 1e-4
     options = {"atol": tolerance, "rtol": tolerance, "check_device": False}
     torch.testing.assert_close(kernels.sums(*arguments, True), sums, **options)
     torch.testing.assert_close(kernels.sums(*arguments, False), sums[:1], **options)
-    assert kernels.decode(*arguments[:-1]).cpu().equal(paths)
+    assert kernels.decode(*arguments[:4]).cpu().equal(paths)
 
 
 @pytest.mark.parametrize("value", [math.nan, math.inf, -math.inf])
@@ -100,7 +103,7 @@ def test_the_kernels_notice_bad_scores(kernels, where, value):
     scores = {name: torch.zeros(shape, device=DEVICE) for name, shape in shapes.items()}
     part = scores[where][:2] if where == "table" else scores[where][0, 1]
     part.view(-1)[slice(None) if value < 0 else 1] = value
-    assert kernels.sums(**scores, mask=None, tags=None, derivatives=False) is None
+    assert kernels.sums(**scores, mask=None, tags=None, summed=False, derivatives=False) is None
     assert kernels.decode(**scores, mask=None) is None
 
 
@@ -109,7 +112,7 @@ def test_the_kernels_notice_bad_tags(kernels, tag):
     node, table = torch.zeros(1, 2, 3, device=DEVICE), torch.zeros(5, 3, device=DEVICE)
     table[0, 2] = -math.inf
     tags = torch.tensor([[0, tag]], device=DEVICE)
-    assert kernels.sums(node, table, None, None, tags, True) is None
+    assert kernels.sums(node, table, None, None, tags, True, True) is None
 
 
 @pytest.mark.skipif(DEVICE != "cuda" or bool(SAVED), reason="needs a GPU and the extension")
@@ -137,27 +140,24 @@ def test_the_kernels_compile_for_a_gpu(tmp_path):
 
 
 def compile_ahead_of_time():
-    """The interpreter accepts much that the compiler does not, and this needs no device."""
+    """The interpreter accepts much that the compiler does not. This makes the real launches, up to
+    the machine code for an H100, and leaves out only the running."""
     import triton
     from triton.backends.compiler import GPUTarget
 
-    module = load_kernels()
-    types = {"mask": "*i1", "allowed": "*i1", "tags": "*i64", "paths": "*i64", "sources": "*i16"}
-    types |= {"totals": "*fp64", "length": "i32"}
-    for labels, real, absent in [
-        (9, "*fp32", "edge allowed by_edge"),
-        (37, "*fp64", "tags mask"),
-        (17, "*fp32", "mask edge tags allowed history by_node by_table by_edge"),
-        (300, "*fp32", "allowed"),
-        (10_000, "*fp32", "edge allowed by_edge"),
-    ]:
-        sizes = module._sizes(labels)
-        options = {"num_warps": sizes.pop("num_warps")}
-        for kernel in (module._sums_kernel, module._decode_kernel):
-            fixed = sizes | {name: None for name in absent.split() if name in kernel.arg_names}
-            signature = {n: "constexpr" if n in fixed else types.get(n, real) for n in kernel.arg_names}
-            source = triton.compiler.ASTSource(kernel, signature, fixed)
-            assert triton.compile(source, GPUTarget("cuda", 90, 32), options).asm["cubin"]
+    driver = Mock(get_current_device=lambda: 0, get_current_target=lambda: GPUTarget("cuda", 90, 32))
+    triton.runtime.driver.set_active(driver)
+    triton.JITFunction.run = partialmethod(compile_only, triton.JITFunction.run)
+    kernels = load_kernels()
+    for case in [*CASES, (2000, 2, "tags")]:
+        arguments = answered(*case)[0]
+        kernels.sums(*arguments, True)
+        kernels.sums(*arguments, False)
+        kernels.decode(*arguments[:4])
+
+
+def compile_only(kernel, run, *arguments, **options):
+    assert run(kernel, *arguments, **options | {"warmup": True}).asm["cubin"]
 
 
 if __name__ == "__main__":

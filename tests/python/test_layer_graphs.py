@@ -59,7 +59,7 @@ def test_compiles_without_a_break_and_once_for_all_shapes(backend):
 
 @slow
 @pytest.mark.parametrize(
-    ("name", "more"), [("sums", (torch.ones(3, 4).long(), True)), ("marginals", ()), ("decode", ())]
+    ("name", "more"), [("sums", (torch.ones(3, 4).long(), False, True)), ("marginals", ()), ("decode", ())]
 )
 def test_the_operators_pass_torchs_own_checks(name, more):
     shapes = (3, 4, 2), (2, 2), (2,), (2,), (3, 4, 2, 2)
@@ -109,7 +109,10 @@ def example(monkeypatch, capsys):
         runpy.run_path(str(EXAMPLES / name), run_name="__main__")
         return capsys.readouterr().out
 
-    return run
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # On a busy machine, torch's threads spin waiting for each other.
+    yield run
+    torch.set_num_threads(threads)
 
 
 def f1_without_ill_formed_spans(output):

@@ -13,8 +13,8 @@ def views(*tensors: Tensor | None) -> list[Any]:
     return [None if tensor is None else tensor.numpy(force=True) for tensor in tensors]
 
 
-def sums(batch: Batch, tags: Tensor | None, derivatives: bool) -> list[Tensor]:
-    arrays = _core.layer_sums(views(*batch, tags), derivatives, torch.get_num_threads())
+def sums(batch: Batch, tags: Tensor | None, summed: bool, derivatives: bool) -> list[Tensor]:
+    arrays = _core.layer_sums(views(*batch, tags), summed, derivatives, torch.get_num_threads())
     found = [torch.from_numpy(array) for array in arrays]
     return found if batch.node.is_cpu else [tensor.to(batch.node.device) for tensor in found]
 

@@ -19,7 +19,7 @@ INFINITY = tl.constexpr(math.inf)
 
 
 @triton.jit
-def _counts(mask: Any, tags: Any, at: Any) -> Any:
+def _counts(mask: tl.tensor, tags: tl.tensor, at: tl.tensor) -> tl.tensor:
     counts = at >= 0
     if mask is not None:
         counts &= tl.load(mask + at) != 0
@@ -29,13 +29,13 @@ def _counts(mask: Any, tags: Any, at: Any) -> Any:
 
 
 @triton.jit
-def _row(rows: Any, at: Any, L: tl.constexpr, BLOCK: tl.constexpr) -> Any:
+def _row(rows: tl.tensor, at: tl.tensor, L: tl.constexpr, BLOCK: tl.constexpr) -> tl.tensor:
     labels = tl.arange(0, BLOCK)
     return tl.load(rows + at * L + labels, labels < L, -INFINITY)
 
 
 @triton.jit
-def _tile(part: Any, L: tl.constexpr, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> Any:
+def _tile(part: tl.tensor, L: tl.constexpr, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> tl.tuple:
     """The offsets of a tile's moves, and which of them exist."""
     source = tl.arange(0, BLOCK)[:, None]
     target = part * WIDTH + tl.arange(0, WIDTH)[None, :]
@@ -44,8 +44,8 @@ def _tile(part: Any, L: tl.constexpr, BLOCK: tl.constexpr, WIDTH: tl.constexpr) 
 
 @triton.jit
 def _arrivals(
-    before: Any, table: Any, edge: Any, at: Any, moves: Any, real: Any, L: tl.constexpr
-) -> Any:
+    before: tl.tensor, table: tl.tensor, edge: tl.tensor, at: tl.tensor, moves: tl.tensor, real: tl.tensor, L: tl.constexpr
+) -> tl.tensor:
     """before[i] + move[i][j], over a tile."""
     scores = tl.load(table + moves, real, -INFINITY)
     if edge is not None:
@@ -54,7 +54,7 @@ def _arrivals(
 
 
 @triton.jit
-def _weights(scores: Any) -> Any:
+def _weights(scores: tl.tensor) -> tl.tuple:
     """exp(scores - top) and top, with the top of each column."""
     top = tl.max(scores, 0)
     top = tl.where(top == -INFINITY, 0, top)
@@ -62,7 +62,7 @@ def _weights(scores: Any) -> Any:
 
 
 @triton.jit
-def _get(whole: Any, part: Any, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> Any:
+def _get(whole: tl.tensor, part: tl.tensor, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> tl.tensor:
     """whole[part * WIDTH :][:WIDTH]; registers cannot be indexed."""
     if WIDTH == BLOCK:
         piece = whole
@@ -73,7 +73,7 @@ def _get(whole: Any, part: Any, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> Any
 
 
 @triton.jit
-def _put(whole: Any, part: Any, piece: Any, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> Any:
+def _put(whole: tl.tensor, part: tl.tensor, piece: tl.tensor, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> tl.tensor:
     if WIDTH == BLOCK:
         whole = piece
     else:
@@ -84,7 +84,7 @@ def _put(whole: Any, part: Any, piece: Any, BLOCK: tl.constexpr, WIDTH: tl.const
 
 
 @triton.jit
-def _visit(reached: Any, scores: Any, total: Any) -> Any:
+def _visit(reached: tl.tensor, scores: tl.tensor, total: tl.tensor) -> tl.tuple:
     """Adds node scores. What all labels share goes to a float64 total, so no digits are lost."""
     shift = tl.max(scores, 0)
     reached += scores - shift
@@ -94,18 +94,18 @@ def _visit(reached: Any, scores: Any, total: Any) -> Any:
 
 @triton.jit(do_not_specialize=["length"])
 def _sums_kernel(
-    node: Any,
-    table: Any,
-    mask: Any,
-    edge: Any,
-    tags: Any,
-    allowed: Any,
-    totals: Any,
-    history: Any,
-    by_node: Any,
-    by_table: Any,
-    by_edge: Any,
-    length: Any,
+    node: tl.tensor,
+    table: tl.tensor,
+    mask: tl.tensor,
+    edge: tl.tensor,
+    tags: tl.tensor,
+    allowed: tl.tensor,
+    totals: tl.tensor,
+    history: tl.tensor,
+    by_node: tl.tensor,
+    by_table: tl.tensor,
+    by_edge: tl.tensor,
+    length: tl.tensor,
     L: tl.constexpr,
     BLOCK: tl.constexpr,
     WIDTH: tl.constexpr,
@@ -185,21 +185,21 @@ def _sums_kernel(
 
 
 @triton.jit
-def _loud(scores: Any) -> Any:
+def _loud(scores: tl.tensor) -> tl.tensor:
     """NaN as +inf, which a maximum does not pass over."""
     return tl.where(scores < INFINITY, scores, INFINITY)
 
 
 @triton.jit(do_not_specialize=["length"])
 def _decode_kernel(
-    node: Any,
-    table: Any,
-    mask: Any,
-    edge: Any,
-    totals: Any,
-    sources: Any,
-    paths: Any,
-    length: Any,
+    node: tl.tensor,
+    table: tl.tensor,
+    mask: tl.tensor,
+    edge: tl.tensor,
+    totals: tl.tensor,
+    sources: tl.tensor,
+    paths: tl.tensor,
+    length: tl.tensor,
     L: tl.constexpr,
     BLOCK: tl.constexpr,
     WIDTH: tl.constexpr,
@@ -260,6 +260,7 @@ def sums(
     mask: Tensor | None,
     edge: Tensor | None,
     tags: Tensor | None,
+    summed: bool,
     derivatives: bool,
 ) -> list[Tensor] | None:
     """The rows' values and any derivatives, as the core gives them; or None for bad input."""
@@ -273,10 +274,10 @@ def sums(
     known = (None, tags) if tags is not None and tags.ndim == 3 else (tags, None)
     outputs = totals, history, by_node, by_table, by_edge
     _launch(_sums_kernel, passes, node, table, mask, edge, *known, *outputs)
-    value = totals[0] if tags is None else totals.sum(0).clamp_(max=0)
-    by_table = None if by_table is None else by_table.sum(0)
-    found = [t for t in (value.to(node.dtype, copy=True), by_node, by_table, by_edge) if t is not None]
-    return found if math.isfinite(totals.sum()) else None
+    value = totals.sum(0) if tags is None else totals.sum(0).clamp_(max=0)
+    by_table = None if by_table is None else by_table.sum((0, 1) if summed else 0)
+    found = (value.sum() if summed else value).to(node.dtype), by_node, by_table, by_edge
+    return [t for t in found if t is not None] if math.isfinite(totals.sum()) else None
 
 
 def decode(node: Tensor, table: Tensor, mask: Tensor | None, edge: Tensor | None) -> Tensor | None:

@@ -1,7 +1,9 @@
 """The layer's operators: their back ends, their shapes and their derivatives."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from operator import imul, mul
 from types import ModuleType
 from typing import Any
 
@@ -15,6 +17,7 @@ from markova.torch._batch import SCHEMA, Batch
 
 _Gradients = tuple[Tensor | None, ...]
 _STEP = 1e-5
+_is_graph_retained = getattr(torch._C._autograd, "_get_current_graph_task_keep_graph", lambda: True)
 
 
 @cache
@@ -32,11 +35,12 @@ def _for_gpu(batch: Batch) -> tuple[Tensor | None, ...]:
 
 
 # Input that the GPU finds bad goes to the core as well, which says what is wrong with it.
-def _run_sums(batch: Batch, tags: Tensor | None, derivatives: bool) -> list[Tensor]:
+def _run_sums(batch: Batch, tags: Tensor | None, summed: bool, derivatives: bool) -> list[Tensor]:
     """Each row's log P(tags), or log Z if there are no tags; then any derivatives of it, by the
-    node scores, the table [B, L + 2, L] and, if there are some, the edges."""
-    found = _gpu().sums(*_for_gpu(batch), tags, derivatives) if batch.node.is_cuda else None
-    return _cpu.sums(batch, tags, derivatives) if found is None else found
+    node scores, the table [B, L + 2, L] and, if there are some, the edges. With `summed`, the
+    value and the table are added up over the rows."""
+    found = _gpu().sums(*_for_gpu(batch), tags, summed, derivatives) if batch.node.is_cuda else None
+    return _cpu.sums(batch, tags, summed, derivatives) if found is None else found
 
 
 def _run_decode(batch: Batch) -> Tensor:
@@ -56,34 +60,45 @@ def _is_plain(node: Tensor) -> bool:
     )
 
 
+def _needs_gradients(batch: Batch) -> bool:
+    return torch.is_grad_enabled() and (
+        batch.node.requires_grad or any(t is not None and t.requires_grad for t in batch)
+    )
+
+
 def _operator(name: str, schema: str) -> Any:
     # On a GPU, an operator waits to hear whether its input was sound.
     tags = (torch.Tag.cudagraph_unsafe,)
     return torch.library.custom_op(f"markova::{name}", mutates_args=(), schema=schema, tags=tags)
 
 
-@_operator("sums", f"({SCHEMA}, Tensor? tags, bool derivatives) -> Tensor[]")
+@_operator("sums", f"({SCHEMA}, Tensor? tags, bool summed, bool derivatives) -> Tensor[]")
 def _sums(*inputs: Any) -> list[Tensor]:
-    return _run_sums(Batch(*inputs[:-2]), *inputs[-2:])
+    return _run_sums(Batch(*inputs[:-3]), *inputs[-3:])
 
 
 @_sums.register_fake
 def _(*inputs: Any) -> list[Tensor]:
-    batch, derivatives = Batch(*inputs[:-2]), inputs[-1]
-    rows, _, labels = batch.node.shape
-    shapes: list[Any] = [(rows,), batch.node.shape, (rows, labels + 2, labels)]
+    batch, (summed, derivatives) = Batch(*inputs[:-3]), inputs[-2:]
+    rows, labels = () if summed else batch.node.shape[:1], batch.node.shape[2]
+    shapes: list[Any] = [rows, batch.node.shape, (*rows, labels + 2, labels)]
     shapes += [] if batch.edge is None else [batch.edge.shape]
     return [batch.node.new_empty(shape) for shape in (shapes if derivatives else shapes[:1])]
 
 
-def _weighed(weight: Any, by_node: Any, by_table: Any, by_edge: Any = None) -> list[Any]:
+def _weighed(
+    times: Callable[[Any, Any], Any], weight: Any, by_node: Any, by_table: Any, by_edge: Any = None
+) -> list[Any]:
     """The gradients of the rows' weighted sum by a batch's fields, from tensors or from arrays."""
     if torch.is_grad_enabled():
         raise _core.Error("the CRF layer has no second derivatives; leave out create_graph=True")
-    weight = weight.reshape(-1, 1, 1)
-    table = (by_table * weight).sum(0)
-    by_edge = None if by_edge is None else by_edge * weight[..., None]
-    return [by_node * weight, table[:-2], table[-2], table[-1], by_edge, None, None]
+    if weight.ndim == 0:
+        table = times(by_table, weight)
+    else:
+        weight = weight.reshape(-1, 1, 1)
+        table = times(by_table, weight).sum(0)
+    by_edge = None if by_edge is None else times(by_edge, weight[..., None])
+    return [times(by_node, weight), table[:-2], table[-2], table[-1], by_edge, None, None]
 
 
 def _keep_derivatives(ctx: Any, inputs: Any, output: list[Tensor]) -> None:
@@ -92,45 +107,49 @@ def _keep_derivatives(ctx: Any, inputs: Any, output: list[Tensor]) -> None:
 
 
 def _sums_backward(ctx: Any, weights: list[Tensor]) -> _Gradients:
-    return *_weighed(weights[0], *ctx.saved_tensors), None, None
+    return *_weighed(mul, weights[0], *ctx.saved_tensors), None, None, None
 
 
 _sums.register_autograd(_sums_backward, setup_context=_keep_derivatives)
 
 
 class _PlainSums(torch.autograd.Function):
-    """`_sums` and the sum over its rows, as a single node of the graph."""
+    """`_sums` without the dispatcher."""
 
     @staticmethod
     def forward(ctx: Any, *inputs: Any) -> Tensor:
-        *batch, tags, summed = inputs
-        value, *derivatives = _run_sums(Batch(*batch), tags, True)
+        value, *derivatives = _run_sums(Batch(*inputs[:-2]), inputs[-2], inputs[-1], True)
         ctx.save_for_backward(*derivatives)
-        return value.sum() if summed else value
+        return value
 
     @staticmethod
     def backward(ctx: Any, weight: Tensor) -> _Gradients:
-        if not weight.is_cpu or not _is_plain(weight):
-            return *_weighed(weight, *ctx.saved_tensors), None, None
-        arrays = _weighed(*_cpu.views(weight, *ctx.saved_tensors))  # NumPy starts up sooner.
+        if not _is_plain(weight):
+            return *_weighed(mul, weight, *ctx.saved_tensors), None, None
+        # A second tensor of this size would cost as much in page faults as all the sums did.
+        times = mul if _is_graph_retained() else imul
+        if not weight.is_cpu:
+            return *_weighed(times, weight, *ctx.saved_tensors), None, None
+        arrays = _weighed(times, *_cpu.views(weight, *ctx.saved_tensors))  # NumPy starts sooner.
         return *[None if array is None else torch.from_numpy(array) for array in arrays], None, None
 
 
 def sums(batch: Batch, tags: Tensor | None, summed: bool = False) -> Tensor:
     """Each row's log P(tags), or log Z if there are no tags; or their sum."""
-    derivatives = torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in batch)
+    derivatives = _needs_gradients(batch)
+    value: Tensor
     if not _is_plain(batch.node):
-        value: Tensor = _sums(*batch, tags, derivatives)[0]
+        value = _sums(*batch, tags, summed, derivatives)[0]
     elif derivatives:
-        return _PlainSums.apply(*batch, tags, summed)  # type: ignore[no-any-return, no-untyped-call]
+        value = _PlainSums.apply(*batch, tags, summed)  # type: ignore[no-untyped-call]
     else:
-        value = _run_sums(batch, tags, False)[0]
-    return value.sum() if summed else value
+        value = _run_sums(batch, tags, summed, False)[0]
+    return value
 
 
 @_operator("marginals", f"({SCHEMA}) -> Tensor")
 def _marginals(*batch: Any) -> Tensor:
-    return _run_sums(Batch(*batch), None, True)[1]
+    return _run_sums(Batch(*batch), None, True, True)[1]
 
 
 @_marginals.register_fake
@@ -158,11 +177,11 @@ def _marginals_backward(ctx: Any, direction: Tensor) -> _Gradients:
     size = torch.nn.functional.pad(toward.flatten(1).abs(), (0, 1)).amax(1)
     # An overflow under a gradient scaler has to come out as NaN, and not as an error.
     step = _STEP * (toward / size[:, None, None]).nan_to_num(0)
-    ahead, behind = [_sums(batch.node + s, *batch[1:], None, True)[1:] for s in (step, -step)]
+    ahead, behind = [_sums(batch.node + s, *batch[1:], None, False, True)[1:] for s in (step, -step)]
     changes = [a - b for a, b in zip(ahead, behind, strict=True)]
     return tuple(
         None if gradient is None else gradient.to(direction.dtype).to(direction.device)
-        for gradient in _weighed(size / (2 * _STEP), *changes)
+        for gradient in _weighed(mul, size / (2 * _STEP), *changes)
     )
 
 
@@ -171,8 +190,8 @@ _marginals.register_autograd(_marginals_backward, setup_context=_keep_inputs)
 
 def marginals(batch: Batch) -> Tensor:
     """[B, T, L]"""
-    found: Tensor = _marginals(*batch)
-    return found
+    plain = _is_plain(batch.node) and not _needs_gradients(batch)
+    return _run_sums(batch, None, True, True)[1] if plain else _marginals(*batch)
 
 
 @_operator("decode", f"({SCHEMA}) -> Tensor")
