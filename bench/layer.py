@@ -40,9 +40,14 @@ PEERS = {
     "pytorch-crf": Peer("torchcrf", batch_first),
     "pyt-crf": Peer("pyt_crf", batch_first),
     "pytorchcrf": Peer("pytorchcrf", batch_first),
+    "pytorch-mcrf": Peer("mcrf.modules.plain", lambda m, n: m.PlainCRF(n)),
     "TorchCRF": Peer("TorchCRF", plain, "viterbi_decode"),
     "pytorch-partial-crf": Peer("pytorch_partial_crf", plain, "viterbi_decode"),
-    "allencrf": Peer("allencrf", lambda m, n: m.ConditionalRandomField(n), "viterbi_tags"),
+    "allencrf": Peer(
+        "allencrf.conditional_random_field",
+        lambda m, n: m.ConditionalRandomField(n),
+        "viterbi_tags",
+    ),
     "linear-crf-torch": Peer("linear_crf", lambda m, n: m.LinearCRF(n, batch_first=True)),
 }
 
@@ -57,6 +62,10 @@ def seconds(work: Callable[[], object], device: torch.device) -> float:
             torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
     return median(times)
+
+
+def milliseconds(*times: float) -> str:
+    return ", ".join(f"{1e3 * each:.3g}" for each in times)
 
 
 class Run(NamedTuple):
@@ -75,7 +84,8 @@ def run(peer: Peer, shape: tuple[int, int, int], device: torch.device) -> Run:
     moves, start, end = torch.randn(labels, labels), torch.randn(labels), torch.randn(labels)
     layer = peer.make(import_module(peer.module), labels).to(device)
     for name, parameter in layer.named_parameters():
-        parameter.data.copy_(moves if parameter.ndim == 2 else end if "end" in name else start)
+        if parameter.requires_grad:
+            parameter.data.copy_(moves if parameter.ndim == 2 else end if "end" in name else start)
     leaves = [emissions, *layer.parameters()]
 
     def train() -> Tensor:
@@ -92,20 +102,21 @@ def run(peer: Peer, shape: tuple[int, int, int], device: torch.device) -> Run:
     loss, training = abs(float(train())), seconds(train, device)
     with torch.no_grad():
         best = decode()[0]
-        path = best[0] if isinstance(best, tuple) else best
+        path = best[0] if torch.as_tensor(best[0]).ndim else best  # Some come wrapped.
         return Run(loss, list(map(int, path)), training, seconds(decode, device))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", type=torch.device, default="cpu")
+    parser.add_argument("--shape", type=int, nargs=3, action="append", metavar="N")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--peer", action="append", default=[], choices=list(PEERS)[2:])
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     warnings.simplefilter("ignore")  # The peers use deprecated parts of torch.
     rows, ratios = [], []
-    for shape in SHAPES:
+    for shape in options.shape or SHAPES:
         ours = run(PEERS["markova"], shape, options.device)
         for name in ["pytorch-crf", *options.peer]:
             theirs = run(PEERS[name], shape, options.device)
@@ -120,19 +131,19 @@ def main() -> None:
                 {
                     "Batch, length, labels": ", ".join(map(str, shape)),
                     "Peer": name,
-                    "Loss and backward, ms": f"{theirs.training * 1e3:.4g}, {ours.training * 1e3:.3g}",
+                    "Loss and backward, ms": milliseconds(theirs.training, ours.training),
                     "Faster (target)": report.speedup(theirs.training, ours.training, target),
-                    "Decoding, ms": f"{theirs.decoding * 1e3:.4g}, {ours.decoding * 1e3:.3g}",
+                    "Decoding, ms": milliseconds(theirs.decoding, ours.decoding),
                     "Decodes faster (target)": report.speedup(
                         theirs.decoding, ours.decoding, target
                     ),
                 }
             )
     training, decoding = map(geometric_mean, zip(*ratios, strict=True))
-    goal = 50 if options.device.type == "cpu" else 20
-    print(report.table(rows), end="\n\n")
-    print(f"Geometric means against pytorch-crf: loss and backward {report.speedup(training, 1, goal)},")
-    print(f"decoding {report.speedup(decoding, 1, 20)}. {report.machine()}.")
+    goal = None if options.shape else 50 if options.device.type == "cpu" else 20
+    means = f"{report.speedup(training, 1, goal)}, decoding {report.speedup(decoding, 1, 20)}"
+    summary = f"Geometric means against pytorch-crf: loss and backward {means}."
+    print(report.table(rows), summary, report.machine(), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -12,12 +12,11 @@ import random
 from collections import Counter
 from typing import Any, NamedTuple
 
+import markova
 import torch
+from markova.torch import CRF, IGNORED
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-
-import markova
-from markova.torch import CRF, IGNORED
 
 
 class Sentence(NamedTuple):
@@ -82,17 +81,19 @@ def batches(sentences: list[Sentence], numbers: dict[str, int], size: int) -> li
     made = []
     for first in range(0, len(ordered), size):
         group = ordered[first : first + size]
-        rows = [torch.tensor([[numbers.get(f, 0) for f in fs] for fs in s.features()]) for s in group]
+        rows = [
+            torch.tensor([[numbers.get(f, 0) for f in fs] for fs in s.features()]) for s in group
+        ]
         features = pad_sequence(rows, batch_first=True, padding_value=-1)
         made.append(Batch(group, features.clamp(min=0), features[..., 0] >= 0))
     return made
 
 
 @torch.no_grad()
-def evaluate(tagger: Tagger, data: list[Batch]) -> dict[str, Any]:
+def evaluate(tagger: Tagger, data: list[Batch], mode: str = "lenient") -> dict[str, Any]:
     tagger.eval()
     truth = [sentence.labels for batch in data for sentence in batch.sentences]
-    return markova.metrics.span_scores(truth, [y for b in data for y in tagger.tag(b)])
+    return markova.metrics.span_scores(truth, [y for b in data for y in tagger.tag(b)], mode)
 
 
 def train(tagger: Tagger, data: list[Batch], dev: list[Batch], epochs: int) -> None:
@@ -116,7 +117,10 @@ def train(tagger: Tagger, data: list[Batch], dev: list[Batch], epochs: int) -> N
 
 
 def is_legal(sentence: Sentence, labels: list[str], scheme: str) -> bool:
-    node, edge = torch.zeros(len(sentence.labels), len(labels)), torch.zeros(len(labels), len(labels))
+    node, edge = (
+        torch.zeros(len(sentence.labels), len(labels)),
+        torch.zeros(len(labels), len(labels)),
+    )
     chain = markova.chain.Chain(node, edge, labels=labels, scheme=scheme)
     return chain.score(sentence.labels) > -math.inf
 
@@ -147,9 +151,12 @@ def main() -> None:
         if crf is not None:
             crf.reset_parameters()
         train(tagger, batches(training, numbers, 32), batches(dev, numbers, 32), options.epochs)
-        scores = evaluate(tagger, batches(test, numbers, 32))
-        ill_formed = scores["ill_formed_guessed"]
-        print(f"{name}: test F1 {100 * scores['f1']:.2f}, {ill_formed} ill-formed spans")
+        held_out = batches(test, numbers, 32)
+        scores, strict = evaluate(tagger, held_out), evaluate(tagger, held_out, "strict")
+        print(
+            f"{name}: test F1 {100 * scores['f1']:.2f}, {scores['ill_formed_guessed']} ill-formed "
+            f"spans, F1 {100 * strict['f1']:.2f} with those thrown away"
+        )
 
 
 if __name__ == "__main__":

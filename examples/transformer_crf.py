@@ -9,12 +9,11 @@ import argparse
 import random
 from typing import Any
 
+import markova
 import torch
+from markova.torch import CRF, IGNORED
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
-
-import markova
-from markova.torch import CRF, IGNORED
 
 
 class Tagger(nn.Module):
@@ -34,7 +33,9 @@ class Tagger(nn.Module):
 def encode(tokenizer: Any, sentences: list[list[str]]) -> tuple[Tensor, Tensor, Tensor, Any]:
     """The ids, the attention mask, the mask of each word's first piece, and each piece's word."""
     # A word of which the tokenizer leaves nothing still needs a piece for its label.
-    sentences = [[w if tokenizer.tokenize(w) else tokenizer.unk_token for w in s] for s in sentences]
+    sentences = [
+        [w if tokenizer.tokenize(w) else tokenizer.unk_token for w in s] for s in sentences
+    ]
     pieces = tokenizer(sentences, is_split_into_words=True, padding=True, return_tensors="pt")
     words = [pieces.word_ids(row) for row in range(len(sentences))]
     starts = [[w is not None and w not in row[:t][-1:] for t, w in enumerate(row)] for row in words]
@@ -47,7 +48,9 @@ def main() -> None:
     parser.add_argument("--encoder", default="distilbert/distilbert-base-uncased")
     parser.add_argument("--steps", type=int, default=1000)
     parser.add_argument("--bf16", action="store_true")
-    parser.add_argument("--onnx", metavar="FILE", help="export the encoder and decoder as one graph")
+    parser.add_argument(
+        "--onnx", metavar="FILE", help="export the encoder and decoder as one graph"
+    )
     options = parser.parse_args()
     random.seed(0)
     torch.manual_seed(0)

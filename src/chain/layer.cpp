@@ -5,6 +5,8 @@
 
 #include <cstring>
 #include <exception>
+#include <optional>
+#include <utility>
 
 #include "base/threads.hpp"
 #include "chain/tables.hpp"
@@ -32,6 +34,20 @@ void copy_row(const Real* from, std::ptrdiff_t stride, std::ptrdiff_t count, Rea
     const std::ptrdiff_t first = std::min(j, count - piece);
     std::memcpy(to + first, from + first, piece * sizeof(Real));
   }
+}
+
+/// Networks often bar a move with a score such as -10000, which would send every sum to log space.
+/// If any move is barred so, returns edges with those scores raised into the range of scaled sums.
+template <class Real>
+std::optional<Edges<Real>> raised(const Edges<Real>& edges) {
+  const auto& tables = edges.tables();
+  const Real least = tables.high - static_cast<Real>(Scaling<double>::widest_range - 1);
+  if (tables.low >= least) return std::nullopt;
+  std::vector<Real> scores(tables.scores.data(), tables.scores.data() + tables.moves.size());
+  for (Real& score : scores) score = score == forbidden<Real> ? score : std::max(score, least);
+  std::optional<Edges<Real>> made(std::in_place, tables.labels, tables.moves, Real{0});
+  made->assign(scores, Use::sums);
+  return made;
 }
 
 /// One thread's lattice, which holds one row of the batch at a time.
@@ -72,7 +88,9 @@ class Row {
     return !positions_.empty();
   }
 
-  void sums(const LayerSums<Real>& out) {
+  /// `stand_in` is null, or the raised edges.
+  void sums(const LayerSums<Real>& out, const Edges<Real>* stand_in) {
+    stand_in_ = batch_.edge ? nullptr : stand_in;
     const bool labelled = batch_.tags || batch_.allowed;
     const double log_z = add_all_paths(labelled ? -1 : 1, out);
     if (log_z == forbidden<double>) fail_at_dead_end("no labelling is legal");
@@ -111,21 +129,22 @@ class Row {
 
   /// Returns the lattice's log Z, and adds `sign` times its derivatives, which are the marginals.
   double add_all_paths(Real sign, const LayerSums<Real>& out) {
-    if (out.node.empty()) return log_partition(lattice_, scratch_);
+    if (out.node.empty() && !stand_in_) return log_partition(lattice_, scratch_);
     const std::size_t labels = labels_;
+    totals_.resize(labels * labels);
+    Marginals<Real> found{marginals_.resize(positions_.size(), labels), totals_};
+    if (out.node.empty()) return fill(found);
     const Derivatives to = part_of(out);
     const auto add = [=](const Real* __restrict values, Real* __restrict sums) {
       for (std::size_t j = 0; j < labels; ++j) sums[j] += sign * values[j];
     };
-    totals_.resize(labels * labels);
-    Marginals<Real> found{marginals_.resize(positions_.size(), labels), totals_};
     if (batch_.edge) {
       found.on_edge = [&](std::size_t k, Rows<const Real> edge) {
         for (std::size_t i = 0; i < labels; ++i)
           add(edge[i], to.edge + (positions_[k] * labels + i) * labels);
       };
     }
-    const double log_z = marginals(lattice_, found, scratch_);
+    const double log_z = fill(found);
     for (std::size_t k = 0; k < positions_.size(); ++k)
       add(found.node[k], to.node + positions_[k] * labels);
     for (std::size_t k = 0; k < totals_.size(); ++k) to.moves[k] += sign * totals_[k];
@@ -134,7 +153,25 @@ class Row {
     return log_z;
   }
 
-  /// The same over the paths that agree with the labels, which are mostly just one.
+  // If raised moves are all but never taken, then with their true scores they are taken still less,
+  // and the sums stand.
+  double fill(const Marginals<Real>& found) {
+    constexpr double negligible = 1e-18;
+    if (stand_in_) {
+      Lattice<Real> lattice = lattice_;
+      lattice.edges = stand_in_;
+      const double log_z = marginals(lattice, found, scratch_);
+      double taken = 0;
+      for (std::size_t k = 0; k < totals_.size(); ++k) {
+        if (stand_in_->tables().scores[k] != lattice_.edges->tables().scores[k])
+          taken += std::exchange(totals_[k], 0);
+      }
+      if (taken < negligible) return log_z;
+    }
+    return marginals(lattice_, found, scratch_);
+  }
+
+  /// As `add_all_paths`, over those that agree with the labels, which are mostly just one.
   double add_true_paths(const LayerSums<Real>& out) {
     if (read_path()) {
       const double score = path_score<Real>(lattice_, path_, scratch_);
@@ -155,9 +192,10 @@ class Row {
     for (std::size_t k = 0; k < path_.size(); ++k) {
       const std::int64_t tag = batch_.tags(row_, positions_[k]);
       if (tag < unknown_label || tag >= static_cast<std::int64_t>(labels_)) {
-        fail(positions_[k], fmt::format("the tag is {}; tags are from 0 to {}, or {} for an unknown "
-                                        "one, or {} to leave the position out",
-                                        tag, labels_ - 1, unknown_label, ignored_label));
+        fail(positions_[k],
+             fmt::format("the tag is {}; tags are from 0 to {}, or {} for an unknown "
+                         "one, or {} to leave the position out",
+                         tag, labels_ - 1, unknown_label, ignored_label));
       }
       whole &= tag != unknown_label;
       path_[k] = static_cast<Label>(tag);
@@ -213,6 +251,7 @@ class Row {
   const PaddedBatch<Real>& batch_;
   std::size_t labels_;
   Lattice<Real> lattice_;
+  const Edges<Real>* stand_in_ = nullptr;
   std::size_t row_ = 0;
   std::vector<std::size_t> positions_;  ///< Of the lattice's positions, in the row.
   std::vector<Label> path_;
@@ -270,8 +309,10 @@ Layer<Real>::Layer(std::size_t labels, std::span<const Real> table)
 template <std::floating_point Real>
 void Layer<Real>::sums(const PaddedBatch<Real>& batch, const LayerSums<Real>& out,
                        std::size_t threads) const {
-  for_each_row<Real>(batch, edges_, ends_, threads,
-                     [&](Row<Real>& row, std::size_t /*b*/) { row.sums(out); });
+  const auto stand_in = raised(edges_);
+  for_each_row<Real>(batch, edges_, ends_, threads, [&](Row<Real>& row, std::size_t /*b*/) {
+    row.sums(out, stand_in ? &*stand_in : nullptr);
+  });
 }
 
 template <std::floating_point Real>

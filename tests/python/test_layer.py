@@ -8,14 +8,12 @@ import subprocess
 import sys
 from collections import Counter
 
+import markova
 import pytest
 
-import markova
-
 torch = pytest.importorskip("torch")
-from torch.utils.checkpoint import checkpoint  # noqa: E402
-
 from markova.torch import CRF, IGNORED, UNKNOWN  # noqa: E402
+from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 close = torch.testing.assert_close
 BIO = ["O", "B-X", "I-X"]
@@ -127,10 +125,32 @@ def test_equals_pytorch_crf(labels, batch_first):
         results = []
         for module, scores in (crf, emissions), (peer, emissions.double()):
             value = module(scores, tags, mask, reduction)
-            results.append([value, *torch.autograd.grad(value.sum(), [emissions, *module.parameters()])])
+            results.append(
+                [value, *torch.autograd.grad(value.sum(), [emissions, *module.parameters()])]
+            )
         close(*results, check_dtype=False, atol=2e-5, rtol=2e-5)
     assert crf.decode(emissions, mask) == peer.decode(emissions.double(), mask)
     assert crf.decode(emissions) == peer.decode(emissions.double())
+
+
+@pytest.mark.parametrize("spread", [1, 300, 30_000])  # At the widest, barred moves are taken.
+@pytest.mark.parametrize("real", [torch.float32, torch.float64])
+def test_large_negative_transitions_count_for_what_they_are(spread, real):
+    crf = layer().to(real)
+    crf.transitions.data[[0, 1], [2, 0]] = torch.tensor([-10_000, -400]).to(real)
+    emissions = torch.randn(6, 5, 3, dtype=real).mul(spread).requires_grad_()
+    exact = copy.deepcopy(crf).double()
+    rows = [all_paths(exact, row.double(), range(5), None, False)[1] for row in emissions]
+    results = []
+    for module, value in (
+        (crf, crf.log_partition(emissions)),
+        (exact, torch.stack(rows).logsumexp(1)),
+    ):
+        results.append([value, *torch.autograd.grad(value.sum(), [emissions, module.transitions])])
+    tolerance = 1e-5 if real == torch.float32 else 1e-10
+    close(*results, check_dtype=False, atol=tolerance, rtol=tolerance)
+    with torch.no_grad():
+        close(crf.log_partition(emissions), results[0][0])
 
 
 def test_f41_ignored_labels_drop_out_with_or_without_a_mask():
@@ -167,7 +187,9 @@ def test_f43_any_mask_type_and_empty_rows(kind):
 @pytest.mark.parametrize("shape", [(0, 4), (2, 0)])
 def test_a_batch_of_nothing(shape):
     crf, emissions = layer(), torch.zeros(*shape, 3, requires_grad=True)
-    loss = crf(emissions, torch.zeros(shape).long(), reduction="mean") + crf.marginals(emissions).sum()
+    loss = (
+        crf(emissions, torch.zeros(shape).long(), reduction="mean") + crf.marginals(emissions).sum()
+    )
     loss.backward()
     assert loss == 0 and crf.transitions.grad.eq(0).all()
     assert crf.decode(emissions) == [[]] * shape[0]
@@ -206,7 +228,7 @@ def test_f45_constraints_are_fixed_and_saved(tmp_path):
     for other in (crf, restored[0], lazy, loaded, copy.deepcopy(crf)):
         assert other.decode(emissions) == [[0, 1], [1, 2]]
     assert loaded.labels == BIO and loaded.marginals(emissions).equal(crf.marginals(emissions))
-    with pytest.raises(markova.Error, match="cut short|truncated|damaged"):
+    with pytest.raises(markova.Error, match="truncated"):
         CRF.load((tmp_path / "layer.model").read_bytes()[:-9])
 
 

@@ -82,7 +82,11 @@ def answered(labels, length, has):
         tags = (torch.rand(3, length, labels) < 0.3) | (torch.arange(labels) == 0)
     batch = Batch(node, draw(labels, labels), draw(labels), draw(labels), edge, mask, forbidden)
     summed = "summed" in has
-    return (node, batch.table(), mask, edge, tags, summed), _cpu.sums(batch, tags, summed, True), _cpu.decode(batch)
+    return (
+        (node, batch.table(), mask, edge, tags, summed),
+        _cpu.sums(batch, tags, summed, True),
+        _cpu.decode(batch),
+    )
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -145,7 +149,9 @@ def compile_ahead_of_time():
     import triton
     from triton.backends.compiler import GPUTarget
 
-    driver = Mock(get_current_device=lambda: 0, get_current_target=lambda: GPUTarget("cuda", 90, 32))
+    driver = Mock(
+        get_current_device=lambda: 0, get_current_target=lambda: GPUTarget("cuda", 90, 32)
+    )
     triton.runtime.driver.set_active(driver)
     triton.JITFunction.run = partialmethod(compile_only, triton.JITFunction.run)
     kernels = load_kernels()

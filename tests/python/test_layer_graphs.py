@@ -42,7 +42,9 @@ def test_compiles_without_a_break_and_once_for_all_shapes(backend):
 
     def step(emissions, mask, extra, tags):
         loss = -model.crf(emissions, tags, mask, "token_mean", transitions=extra)
-        loss += model.crf(emissions, tags, mask, "mean") + model.crf.marginals(emissions, mask).std()
+        loss += (
+            model.crf(emissions, tags, mask, "mean") + model.crf.marginals(emissions, mask).std()
+        )
         return loss, model(emissions, mask)
 
     compiled = torch.compile(step, backend=backend, fullgraph=True, dynamic=True)
@@ -59,7 +61,8 @@ def test_compiles_without_a_break_and_once_for_all_shapes(backend):
 
 @slow
 @pytest.mark.parametrize(
-    ("name", "more"), [("sums", (torch.ones(3, 4).long(), False, True)), ("marginals", ()), ("decode", ())]
+    ("name", "more"),
+    [("sums", (torch.ones(3, 4).long(), False, True)), ("marginals", ()), ("decode", ())],
 )
 def test_the_operators_pass_torchs_own_checks(name, more):
     shapes = (3, 4, 2), (2, 2), (2,), (2,), (3, 4, 2, 2)
@@ -68,10 +71,13 @@ def test_the_operators_pass_torchs_own_checks(name, more):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_tracing_does_not_freeze_the_paths():
+def test_tracing_and_export_do_not_freeze_the_paths():
     model = Decoder()
     traced, other = torch.jit.trace(model, inputs(3, 8)), inputs(4, 20)
     assert traced(*other).equal(model(*other))
+    shapes = [dict.fromkeys((0, 1), torch.export.Dim.DYNAMIC)] * 3
+    exported = torch.export.export(model, inputs(3, 8), dynamic_shapes=shapes).module()
+    assert exported(*other).equal(model(*other))
     with pytest.raises(ValueError, match="dynamo=True"):
         torch.onnx.export(model, other, os.devnull, dynamo=False)
 
@@ -120,12 +126,16 @@ def f1_without_ill_formed_spans(output):
 
 
 def test_the_bilstm_example_learns(example, files):
-    output = example("bilstm_crf.py", "train.txt", "test.txt", "test.txt", "--scheme=bio", "--epochs=5")
+    output = example(
+        "bilstm_crf.py", "train.txt", "test.txt", "test.txt", "--scheme=bio", "--epochs=5"
+    )
     assert f1_without_ill_formed_spans(output) > 90
 
 
 @slow
 def test_the_bilstm_example_on_resume_ner(example, shared):
     names = "train.char.bmes.gz", "dev.char.bmes", "test.char.bmes"
-    output = example("bilstm_crf.py", *(shared / "data/resume_ner" / n for n in names), "--scheme=bmes")
+    output = example(
+        "bilstm_crf.py", *(shared / "data/resume_ner" / n for n in names), "--scheme=bmes"
+    )
     assert f1_without_ill_formed_spans(output) >= 92

@@ -44,7 +44,13 @@ def _tile(part: tl.tensor, L: tl.constexpr, BLOCK: tl.constexpr, WIDTH: tl.const
 
 @triton.jit
 def _arrivals(
-    before: tl.tensor, table: tl.tensor, edge: tl.tensor, at: tl.tensor, moves: tl.tensor, real: tl.tensor, L: tl.constexpr
+    before: tl.tensor,
+    table: tl.tensor,
+    edge: tl.tensor,
+    at: tl.tensor,
+    moves: tl.tensor,
+    real: tl.tensor,
+    L: tl.constexpr,
 ) -> tl.tensor:
     """before[i] + move[i][j], over a tile."""
     scores = tl.load(table + moves, real, -INFINITY)
@@ -73,7 +79,9 @@ def _get(whole: tl.tensor, part: tl.tensor, BLOCK: tl.constexpr, WIDTH: tl.const
 
 
 @triton.jit
-def _put(whole: tl.tensor, part: tl.tensor, piece: tl.tensor, BLOCK: tl.constexpr, WIDTH: tl.constexpr) -> tl.tensor:
+def _put(
+    whole: tl.tensor, part: tl.tensor, piece: tl.tensor, BLOCK: tl.constexpr, WIDTH: tl.constexpr
+) -> tl.tensor:
     if WIDTH == BLOCK:
         whole = piece
     else:
@@ -250,7 +258,7 @@ def _launch(kernel: Any, passes: int, node: Tensor, *others: Tensor | None) -> N
     rows, length, labels = node.shape
     tensors = [None if tensor is None else tensor.contiguous() for tensor in (node, *others)]
     if rows * length > 0:
-        with torch.cuda.device_of(node):
+        with torch.cuda.device(node.get_device()):
             kernel[rows, passes](*tensors, length, **_sizes(labels))
 
 

@@ -211,7 +211,9 @@ class CRF(nn.Module):
                 "move one with .to()"
             )
         # Sums of half-precision scores would lose digits and overflow.
-        real = torch.float64 if torch.float64 in (emissions.dtype, scores[1].dtype) else torch.float32
+        real = (
+            torch.float64 if torch.float64 in (emissions.dtype, scores[1].dtype) else torch.float32
+        )
         node, moves, start, end = [s if s.dtype == real else s.to(real) for s in scores]
         if mask is not None:
             mask = self._fitted("mask", mask, shape[:2], emissions)

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._library.custom_ops import CustomOpDef
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
 from markova import _core
@@ -66,7 +67,7 @@ def _needs_gradients(batch: Batch) -> bool:
     )
 
 
-def _operator(name: str, schema: str) -> Any:
+def _operator(name: str, schema: str) -> Callable[[Callable[..., object]], CustomOpDef]:
     # On a GPU, an operator waits to hear whether its input was sound.
     tags = (torch.Tag.cudagraph_unsafe,)
     return torch.library.custom_op(f"markova::{name}", mutates_args=(), schema=schema, tags=tags)
@@ -177,7 +178,9 @@ def _marginals_backward(ctx: Any, direction: Tensor) -> _Gradients:
     size = torch.nn.functional.pad(toward.flatten(1).abs(), (0, 1)).amax(1)
     # An overflow under a gradient scaler has to come out as NaN, and not as an error.
     step = _STEP * (toward / size[:, None, None]).nan_to_num(0)
-    ahead, behind = [_sums(batch.node + s, *batch[1:], None, False, True)[1:] for s in (step, -step)]
+    ahead, behind = [
+        _sums(batch.node + s, *batch[1:], None, False, True)[1:] for s in (step, -step)
+    ]
     changes = [a - b for a, b in zip(ahead, behind, strict=True)]
     return tuple(
         None if gradient is None else gradient.to(direction.dtype).to(direction.device)
