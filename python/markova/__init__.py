@@ -12,7 +12,7 @@ from markova._taggers import CRF, MEMM, HMMTagger, MaxEnt, NaiveBayes
 from markova.chain import FeatureCRF
 
 if TYPE_CHECKING:
-    from markova import hmm, speech
+    from markova import hmm, mrf, speech
     from markova.hmm import MarkovChain
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "hmm",
     "load",
     "metrics",
+    "mrf",
     "pycrfsuite",
     "read",
     "speech",
@@ -39,7 +40,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """These need NumPy, which tagging alone does not wait for."""
-    if name in ("hmm", "speech"):
+    if name in ("hmm", "mrf", "speech"):
         return import_module(f"markova.{name}")
     if name == "MarkovChain":
         return import_module("markova.hmm").MarkovChain

@@ -141,6 +141,7 @@ NB_MODULE(_core, module) {
   bind_data(module);
   bind_chain(module);
   bind_hmm(module);
+  bind_mrf(module);
   bind_speech(module);
   bind_tagging(module);
   bind_training(module);

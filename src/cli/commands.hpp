@@ -14,5 +14,6 @@ void add_inspect(CLI::App& app);
 void add_convert(CLI::App& app);
 void add_hmm(CLI::App& app);
 void add_speech(CLI::App& app);
+void add_mrf(CLI::App& app);
 
 }  // namespace markova::cli
