@@ -143,8 +143,8 @@ class Words {
   std::string file_, text_;
 };
 
-/// Reads the rest as one record or, in the older form, as a count of records and those. Some words
-/// fit both; then they are the older form if the count and each record have a line of their own.
+/// Reads the rest as one record or, in the older form, as a count of records and those. Words can fit
+/// both, as can a faulty record, so several records count only if each has a line of its own.
 template <class Read>
 auto read_records(Words& words, const Read& read) {
   const Words::Place start = words.place;
@@ -172,7 +172,7 @@ auto read_records(Words& words, const Read& read) {
     words.finish();
     return plain;
   } catch (const InputError&) {
-    if (!older_fault && !older.empty()) return older;
+    if (!older_fault && older.size() == 1) return older;
     if (older_fault && by_lines && older_reach > words.place.end)
       std::rethrow_exception(older_fault);
     throw;
