@@ -140,10 +140,14 @@ void bind_inference(nb::module_& module) {
       .def_ro("log_z", &Solution::log_z)
       .def_ro("assignment", &Solution::assignment)
       .def("marginals", [](const Solution& self) {
-        nb::list arrays;
-        for (const std::vector<double>& marginal : self.marginals)
-          arrays.append(flat_array(marginal));
-        return arrays;
+        // End to end with their bounds: slicing one array is far quicker than making many.
+        std::vector<double> all;
+        std::vector<std::size_t> bounds{0};
+        for (const std::vector<double>& marginal : self.marginals) {
+          all.insert(all.end(), marginal.begin(), marginal.end());
+          bounds.push_back(all.size());
+        }
+        return std::pair(flat_array(std::move(all)), bounds);
       });
   nb::class_<Answer, Solution>(module, "Answer")
       .def_prop_ro("method", [](const Answer& self) { return name_of(self.method); })

@@ -28,12 +28,11 @@ void make_room(Buffer<T>& buffer, double size) {
 std::size_t* cut_into_runs(Operand& operand, std::span<const Variable> inner,
                            const std::size_t* strides, const std::vector<std::size_t>& states,
                            std::size_t* offsets) {
-  constexpr std::size_t shortest_run = 4;
   std::size_t left = inner.size();
   operand.stay = left == 0 || strides[left - 1] == 0;
   while (left > 0 && strides[left - 1] == (operand.stay ? 0 : operand.run))
     operand.run *= states[inner[--left]];
-  if (left > 0 && operand.run < shortest_run) {
+  if (left > 0 && operand.run == 3) {  // Neither a vector nor worth a loop.
     left = inner.size();
     operand.run = 1;
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "base/memory.hpp"
 #include "markova/base/error.hpp"
 #include "mrf/order.hpp"
@@ -42,9 +44,23 @@ std::vector<std::size_t> postorder(const Elimination& elimination, const Shape& 
   return place;
 }
 
+/// Gives each variable a slot that no other in its cliques has, and messages are laid out by slot.
+/// So a variable that enters a message takes the place of one that has left, and the last ones
+/// seldom change, which lets most cliques read their children in long runs.
+std::vector<std::size_t> slots_of(const Elimination& elimination) {
+  std::vector<std::size_t> slot(elimination.order.size());
+  for (std::size_t step = slot.size(); step-- > 0;) {
+    std::uint64_t taken = 0;
+    for (const Variable v : elimination.separator(step)) taken |= std::uint64_t{1} << slot[v];
+    slot[elimination.order[step]] = std::countr_one(taken);
+  }
+  return slot;
+}
+
 void make_nodes(JunctionTree& tree, const Elimination& elimination,
                 const std::vector<std::size_t>& place) {
   const std::vector<std::size_t>& states = tree.shape.states();
+  const std::vector<std::size_t> slot = slots_of(elimination);
   tree.nodes.resize(place.size());
   tree.separators = elimination.separators;
   for (std::size_t step = 0; step < place.size(); ++step) {
@@ -53,7 +69,7 @@ void make_nodes(JunctionTree& tree, const Elimination& elimination,
     node.first_separator = elimination.first[step];
     node.outer = node.width = elimination.separator(step).size();
     const std::span separator(tree.separators.data() + node.first_separator, node.width);
-    std::ranges::sort(separator, {}, [&](Variable v) { return place[v]; });
+    std::ranges::sort(separator, std::greater(), [&](Variable v) { return slot[v]; });
     for (const Variable v : separator) node.size *= states[v];
     while (node.outer > 0 && node.block < least_block)
       node.block *= states[separator[--node.outer]];

@@ -51,7 +51,7 @@ struct JunctionTree {
   const Shape& shape;
   Cost cliques;
   std::vector<Node> nodes;  ///< Each subtree lies together, with its root last.
-  Variables separators;     ///< Each in the order of summing out.
+  Variables separators;     ///< Each in the order of its message's dimensions.
   std::vector<Input> inputs;
   std::vector<std::size_t> strides;
   std::vector<std::size_t> constants;  ///< The tables of one entry.

@@ -83,25 +83,38 @@ class Position {
   std::array<std::size_t, Shape::longest_scope> digits_;
 };
 
+/// If a run is one vector of some width, calls `body(d, i, offset)` for each and returns true.
+/// Short runs are common, and a loop within each would cost more than its arithmetic.
+template <class Body>
+HWY_INLINE bool each_short_run(const Operand& operand, std::size_t size, const Body& body) {
+  const auto as = [&](auto d) HWY_ATTR {
+    constexpr std::size_t run = hn::MaxLanes(d);
+    if (operand.run != run) return false;
+    const std::size_t* offsets = operand.offsets;
+    MARKOVA_UNROLL
+    for (std::size_t r = 0; r < size / run; ++r) body(d, r * run, offsets[r]);
+    return true;
+  };
+  return as(single) || as(hn::CappedTag<double, 2>()) || as(wide);
+}
+
 /// block[i] = combine(d, i, the operand's value for i).
 template <class Combine>
 HWY_INLINE void read(const Operand& operand, const double* values, std::size_t size, double* block,
                      const Combine& combine) {
-  const std::size_t* offset = operand.offsets;
-  const std::size_t run = operand.run;
-  if (run == 1) {
-    for (std::size_t i = 0; i < size; ++i)
-      hn::StoreU(combine(single, i, hn::LoadU(single, values + offset[i])), single, block + i);
-    return;
-  }
-  const bool stay = operand.stay;
-  for (std::size_t at = 0; at < size; at += run) {
-    const double* from = values + *offset++;
-    each(run, [&](auto d, std::size_t i) HWY_ATTR {
-      const auto value = stay ? hn::Set(d, *from) : hn::LoadU(d, from + i);
-      hn::StoreU(combine(d, at + i, value), d, block + at + i);
-    });
-  }
+  const auto with = [&](auto stay) HWY_ATTR {
+    const auto put = [=](auto d, std::size_t i, std::size_t offset) HWY_ATTR {
+      const auto value = stay ? hn::Set(d, values[offset]) : hn::LoadU(d, values + offset);
+      hn::StoreU(combine(d, i, value), d, block + i);
+    };
+    if (each_short_run(operand, size, put)) return;
+    const std::size_t* offsets = operand.offsets;
+    for (std::size_t at = 0, run = operand.run; at < size; at += run) {
+      const std::size_t from = *offsets++;
+      each(run, [=](auto d, std::size_t i) HWY_ATTR { put(d, at + i, stay ? from : from + i); });
+    }
+  };
+  operand.stay ? with(std::true_type()) : with(std::false_type());
 }
 
 template <bool Logs>
@@ -166,20 +179,20 @@ double collect(const Clique& clique, const Blocks& blocks, double* message) {
 
 HWY_INLINE void project(const Operand& operand, const double* block, std::size_t size,
                         double* sums) {
-  const std::size_t* offset = operand.offsets;
-  const std::size_t run = operand.run;
-  if (run == 1) {
-    for (std::size_t i = 0; i < size; ++i) sums[offset[i]] += block[i];
-    return;
-  }
-  for (const double* from = block; from < block + size; from += run) {
-    double* const to = sums + *offset++;
-    if (operand.stay) {
-      *to += total_of(from, run);
+  const auto add = [=](auto d, std::size_t i, std::size_t offset) HWY_ATTR {
+    hn::StoreU(hn::LoadU(d, sums + offset) + hn::LoadU(d, block + i), d, sums + offset);
+  };
+  const auto add_total = [=](auto d, std::size_t i, std::size_t offset)
+                             HWY_ATTR { sums[offset] += sum_of(d, hn::LoadU(d, block + i)); };
+  const bool stay = operand.stay;
+  if (stay ? each_short_run(operand, size, add_total) : each_short_run(operand, size, add)) return;
+  const std::size_t* offsets = operand.offsets;
+  for (std::size_t at = 0, run = operand.run; at < size; at += run) {
+    const std::size_t to = *offsets++;
+    if (stay) {
+      sums[to] += total_of(block + at, run);
     } else {
-      each(run, [=](auto d, std::size_t i) HWY_ATTR {
-        hn::StoreU(hn::LoadU(d, to + i) + hn::LoadU(d, from + i), d, to + i);
-      });
+      each(run, [=](auto d, std::size_t i) HWY_ATTR { add(d, at + i, to + i); });
     }
   }
 }

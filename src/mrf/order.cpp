@@ -9,7 +9,7 @@
 namespace markova::mrf {
 namespace {
 
-constexpr double most_bits = 50;  ///< log2 of a clique's entries.
+constexpr double most_bits = 44;  ///< log2 of a clique's entries.
 
 /// Which vertex goes next. `fill` takes the one that adds the fewest edges, and `size` the one with
 /// the smallest clique. `sweep` moves one front across the graph, which on a grid is far better
@@ -25,12 +25,30 @@ struct Vertex {
   bool gone = false, touched = false;
 };
 
+/// If some vertices each have too large a clique among themselves, so has the first of them to go
+/// in any order. Returns the least degree among such vertices, or 0. This spares a dense graph the
+/// count of its triangles.
+std::size_t hopeless_width(const Graph& graph, const std::vector<std::size_t>& states) {
+  std::vector<double> degree(graph.size());
+  Variables peeled;
+  for (Variable v = 0; v < graph.size(); ++v) {
+    for (const Variable u : graph.neighbours(v)) degree[v] += states[u] > 1 && states[v] > 1 ? 1 : 0;
+    if (degree[v] < most_bits) peeled.push_back(v);
+  }
+  for (std::size_t i = 0; i < peeled.size(); ++i) {
+    for (const Variable u : graph.neighbours(peeled[i])) {
+      if (states[peeled[i]] > 1 && degree[u]-- == most_bits) peeled.push_back(u);
+    }
+  }
+  std::erase_if(degree, [](double count) { return count < most_bits; });
+  return degree.empty() ? 0 : static_cast<std::size_t>(std::ranges::min(degree));
+}
+
 class Eliminator {
  public:
-  Eliminator(const Shape& shape, Pulse& pulse)
+  Eliminator(const Shape& shape, const Graph& graph, Pulse& pulse)
       : states_(shape.states()), pulse_(pulse), vertices_(states_.size()), bias_(states_.size()) {
     for (const std::size_t count : states_) bits_.push_back(std::log2(count));
-    const Graph graph = shape.graph();
     for (Variable v = 0; v < graph.size(); ++v) {
       vertices_[v].bits += bits_[v];
       vertices_[v].around.reserve(graph.neighbours(v).size());
@@ -197,10 +215,13 @@ class Eliminator {
 }  // namespace
 
 Elimination choose_order(const Shape& shape, double passes, Pulse& pulse) {
-  constexpr double share = 0.25;  // Of the time of inference.
-  constexpr double most_work = 1e8;
+  constexpr double share = 0.1;  // Of the time of inference.
+  constexpr double most_work = 3e7;
   constexpr std::array rules = {Rule::fill, Rule::sweep, Rule::size, Rule::fill, Rule::fill};
-  Eliminator eliminator(shape, pulse);
+  const Graph graph = shape.graph();
+  if (const std::size_t width = hopeless_width(graph, shape.states()); width > 0)
+    return {.cost = {width, std::exp2(width + 1), infinity}};
+  Eliminator eliminator(shape, graph, pulse);
   Elimination best = eliminator.run(rules[0], nullptr, infinity);
   const double once = eliminator.work();
   std::optional<Random> random;

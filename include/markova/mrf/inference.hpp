@@ -55,7 +55,7 @@ struct Answer : Solution {
   [[nodiscard]] std::string caveat() const;
 };
 
-/// What exact inference takes. With no order whose cliques stay below 2^50 entries, `entries` and
+/// What exact inference takes. With no order whose cliques stay below 2^44 entries, `entries` and
 /// `bytes` are infinite and the others are where the search gave up.
 struct Cost {
   std::size_t width = 0;  ///< The variables of the largest clique, less one.

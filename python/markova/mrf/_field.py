@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypedDict, Unpack
 
 import numpy as np
@@ -194,7 +195,7 @@ class Field:
             found.task,
             found.approximate,
             found.log_z,
-            dict(zip(domain.names, found.marginals(), strict=False)),
+            dict(zip(domain.names, _marginals(found), strict=False)),
             domain.shown(enumerate(found.assignment)),
             found.method,
             found.score,
@@ -249,11 +250,16 @@ def read_result(path: FilePath) -> list[Solution]:
             found.task,
             found.approximate,
             found.log_z,
-            dict(enumerate(found.marginals())),
+            dict(enumerate(_marginals(found))),
             dict(enumerate(found.assignment)),
         )
         for found in _core.read_result(os.fspath(path))
     ]
+
+
+def _marginals(solution: _core.Solution) -> list[Floats]:
+    values, bounds = solution.marginals()
+    return [values[first:last] for first, last in pairwise(bounds)]
 
 
 def _write(path: FilePath, text: str) -> None:
