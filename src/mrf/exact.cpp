@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cfenv>
 
+#include "markova/base/error.hpp"
 #include "mrf/tables.hpp"
 
 namespace markova::mrf {
@@ -193,6 +194,11 @@ void Exact::send_down(const Node& node, std::span<double> marginal, std::span<do
         });
   if (!marginal.empty()) {
     const double total = std::accumulate(partial_.begin(), partial_.end(), 0.0);
+    if (algebra_ == Algebra::log_sum && !(std::abs(total - 1) < 1e-6)) {
+      throw Error(
+          "scores this large cancel beyond the precision of the marginals; scale them down, and "
+          "forbid with a potential of 0");
+    }
     for (std::size_t state = 0; state < clique.states; ++state) {
       const double* slabs = &partial_[state * per_state];
       marginal[state] = std::accumulate(slabs, slabs + per_state, 0.0) / total;

@@ -36,7 +36,7 @@ struct JunctionTree {
   void require_room(Task task, std::string_view remedy) const;
   /// Whether threads would pay.
   [[nodiscard]] bool is_large() const { return cliques.largest >= large_clique; }
-  static constexpr std::size_t large_clique = 1 << 16;
+  static constexpr std::size_t large_clique = 1 << 17;
 
   [[nodiscard]] std::span<const Variable> separator(const Node& node) const {
     return {separators.data() + node.first_separator, node.width};

@@ -32,7 +32,8 @@ std::size_t hopeless_width(const Graph& graph, const std::vector<std::size_t>& s
   std::vector<double> degree(graph.size());
   Variables peeled;
   for (Variable v = 0; v < graph.size(); ++v) {
-    for (const Variable u : graph.neighbours(v)) degree[v] += states[u] > 1 && states[v] > 1 ? 1 : 0;
+    for (const Variable u : graph.neighbours(v))
+      degree[v] += states[u] > 1 && states[v] > 1 ? 1 : 0;
     if (degree[v] < most_bits) peeled.push_back(v);
   }
   for (std::size_t i = 0; i < peeled.size(); ++i) {
@@ -216,7 +217,6 @@ class Eliminator {
 
 Elimination choose_order(const Shape& shape, double passes, Pulse& pulse) {
   constexpr double share = 0.1;  // Of the time of inference.
-  constexpr double most_work = 3e7;
   constexpr std::array rules = {Rule::fill, Rule::sweep, Rule::size, Rule::fill, Rule::fill};
   const Graph graph = shape.graph();
   if (const std::size_t width = hopeless_width(graph, shape.states()); width > 0)
@@ -228,6 +228,7 @@ Elimination choose_order(const Shape& shape, double passes, Pulse& pulse) {
   // With cliques of two, the graph is a forest and no order is better.
   for (std::size_t attempt = 1; best.cost.width > 1; ++attempt) {
     if (eliminator.work() > share * passes * best.cost.entries) break;
+    const double most_work = best.cost.entries < 1e11 ? 1.5e8 : 3e7;  // A refusal comes soon.
     if (attempt > 1 && eliminator.work() + once > most_work) break;
     if (attempt == 3) random.emplace(0);
     Elimination other = eliminator.run(rules[attempt % rules.size()], random ? &*random : nullptr,

@@ -143,8 +143,8 @@ class Words {
   std::string file_, text_;
 };
 
-/// Reads the rest as one record or, in the older form, as a count of records and those. Words can fit
-/// both, as can a faulty record, so several records count only if each has a line of its own.
+/// Reads the rest as one record or, in the older form, as a count of records and those. Words can
+/// fit both, as can a faulty record, so several records count only if each has a line of its own.
 template <class Read>
 auto read_records(Words& words, const Read& read) {
   const Words::Place start = words.place;

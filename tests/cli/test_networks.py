@@ -36,7 +36,9 @@ def test_inference(mrf):
     assert float(mrf("probability net --evidence seen").split()[0]) == pytest.approx(22 / 54)
     assert json.loads(mrf("cost net --json"))["width"] == 1
     for made, z in ((mrf("merge net"), 54), (mrf("condition net --evidence seen"), 22)):
-        assert json.loads(mrf("infer - --json", text=made))["log10_z"] == pytest.approx(math.log10(z))
+        assert json.loads(mrf("infer - --json", text=made))["log10_z"] == pytest.approx(
+            math.log10(z)
+        )
     Path("two").write_text("2\n1 0 0\n1 1 0\n")
     assert mrf("infer net --task map --evidence two") == "MAP\n2\n3 0 1 1\n3 1 0 1\n"
 
@@ -60,7 +62,9 @@ def test_hammersley_clifford(mrf):
 def test_learning(mrf):
     Path("samples").write_text("a,b,c\n" + mrf("sample net -n 5000").replace(" ", ","))
     assert json.loads(mrf("learn net samples -o fitted --json"))["converged"]
-    assert json.loads(mrf("infer fitted --json"))["marginals"][1][0] == pytest.approx(2 / 9, abs=0.02)
+    assert json.loads(mrf("infer fitted --json"))["marginals"][1][0] == pytest.approx(
+        2 / 9, abs=0.02
+    )
     Path("samples").write_text("0 1 0\n0 2 1\n")
     assert "samples:2: variable 1 has no state 2" in mrf("learn net samples -o x", fails=True)
 
@@ -92,7 +96,12 @@ def test_faults_are_placed(mrf, old, new, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("1 0 2", "has no state 2"), ("2 0 1 0 0", "in two states"), ("2 0 1 2", "ends before"), ("", "ends")],
+    [
+        ("1 0 2", "has no state 2"),
+        ("2 0 1 0 0", "in two states"),
+        ("2 0 1 2", "ends before"),
+        ("", "ends"),
+    ],
 )
 def test_bad_evidence(mrf, text, message):
     Path("bad").write_text(text)

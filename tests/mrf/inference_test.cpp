@@ -92,9 +92,9 @@ void expect_truth(const Field& field, const Truth& truth) {
 
 TEST(Exact, MatchesEnumeration) {
   // The wide ranges leave what scaled probabilities can hold, within a table or in a product.
-  for (const Recipe recipe : {Recipe{7, 4, 12, 1, 0}, Recipe{7, 4, 9, 1, 0.15},
-                              Recipe{5, 9, 9, 100, 0.02}, Recipe{6, 3, 20, 1000, 0.02},
-                              Recipe{12, 2, 150, 1, 0}, Recipe{8, 5, 70, 30, 0.001}}) {
+  for (const Recipe recipe :
+       {Recipe{7, 4, 12, 1, 0}, Recipe{7, 4, 9, 1, 0.15}, Recipe{5, 9, 9, 100, 0.02},
+        Recipe{6, 3, 20, 1000, 0.02}, Recipe{12, 2, 150, 1, 0}, Recipe{8, 5, 70, 30, 0.001}}) {
     for (std::uint64_t seed = 0; seed < (recipe.tables > 50 ? 4 : 30); ++seed) {
       SCOPED_TRACE(testing::Message() << recipe.tables << " tables, seed " << seed);
       Random random(seed);

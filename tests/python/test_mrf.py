@@ -5,10 +5,9 @@ import math
 import pickle
 import random
 
+import markova
 import numpy as np
 import pytest
-
-import markova
 from markova import mrf
 
 EDGES = [(1, 2), (1, 3), (2, 3), (2, 4), (3, 4), (3, 5), (3, 6)]
@@ -121,6 +120,15 @@ def test_a_field_matches_enumeration(seed):
         np.testing.assert_allclose(answer.marginals[v], marginal(part, [axis]))
 
 
+@pytest.mark.parametrize("method", ["exact", "loopy", "gibbs"])
+def test_nothing_left_to_infer(method):
+    assert mrf.Field([]).infer(method=method).marginals == {}
+    field = mrf.Field([2, 1], {0: [1, 3]})
+    assert field.infer([1, 0], "map", method=method).score == pytest.approx(math.log(3))
+    assert field.given([1, 0]).merged().log_partition() == pytest.approx(math.log(3))
+    assert mrf.learn([2], [], [[1]])[1].objective == pytest.approx(math.log(2))
+
+
 def test_features_and_named_states():
     field = mrf.Field(
         {"sky": ["sun", "rain"], "road": ["dry", "wet", "icy"]},
@@ -143,7 +151,9 @@ def test_a_chain_matches_the_chain_core(scale):
     draw = np.random.default_rng(0)
     node, edge = scale * draw.normal(size=(200, 7)), scale * draw.normal(size=(199, 7, 7))
     edge[draw.random(edge.shape) < 0.2] = -np.inf
-    field = mrf.Field([7] * 200, scores=[*enumerate(node), *(((t, t + 1), e) for t, e in enumerate(edge))])
+    field = mrf.Field(
+        [7] * 200, scores=[*enumerate(node), *(((t, t + 1), e) for t, e in enumerate(edge))]
+    )
     chain = markova.chain.Chain(node, edge)
     for method in ("exact", "loopy"):
         answer = field.infer(method=method)
@@ -259,9 +269,13 @@ def test_joint_learning_matches_the_samples_marginals():
     assert fit.converged
     assert fit.objective == pytest.approx(-(counts * np.log(learned.joint())).sum())
     for edge in SQUARE.edges:
-        np.testing.assert_allclose(marginal(learned.joint(), edge), marginal(counts, edge), atol=1e-5)
+        np.testing.assert_allclose(
+            marginal(learned.joint(), edge), marginal(counts, edge), atol=1e-5
+        )
     with pytest.warns(RuntimeWarning, match="iteration limit"):
-        assert not mrf.learn(field.variables, SQUARE, samples.tolist(), max_iterations=1)[1].converged
+        assert not mrf.learn(field.variables, SQUARE, samples.tolist(), max_iterations=1)[
+            1
+        ].converged
 
 
 def ring_features(x):
@@ -315,7 +329,9 @@ def test_conditional_learning_on_a_chain_is_the_crf(corpus):
 def test_files_round_trip(tmp_path):
     field = mrf.Field([2, 3], scores=[((1, 0), [[0, -2000], [900, -np.inf], [0.1, -720]]), ((), 2)])
     field.save(tmp_path / "net")
-    for (scope, table), expected in zip(mrf.Field.read(tmp_path / "net").scores, field.scores, strict=True):
+    for (scope, table), expected in zip(
+        mrf.Field.read(tmp_path / "net").scores, field.scores, strict=True
+    ):
         assert scope == expected[0]
         np.testing.assert_allclose(table, expected[1], rtol=1e-14)
     field.save_evidence(tmp_path / "evidence", {1: 2})
@@ -364,6 +380,12 @@ def test_a_later_result_replaces_an_earlier(tmp_path):
         (lambda: mrf.Field([2], {(0, 0): np.ones((2, 2))}), "twice in one scope"),
         (lambda: mrf.Field([2], {0: [1, -1]}), "a potential is -1"),
         (lambda: mrf.Field([2], scores={0: [1, np.nan]}), "a score is nan"),
+        (
+            lambda: mrf.Field(
+                [2, 2], scores={(0, 1): [[0, 0], [-1e30, -1e30]], 0: [-1e30, 0]}
+            ).infer(),
+            "precision",
+        ),
         (lambda: mrf.Field([2] * 60).joint(), "memory"),
         (lambda: mrf.Field([2]).infer({0: 2}), "has no state 2"),
         (lambda: mrf.Field([2, 2]).score({0: 1}), "1 has no state"),

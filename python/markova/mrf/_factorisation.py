@@ -57,6 +57,6 @@ def factorise(
     graph: Graph,
     tolerance: float = _core.usual_independence_tolerance,
 ) -> Field:
-    """Potentials on the maximal cliques whose product is the table, or an Error that says why not."""
+    """The table as potentials on the maximal cliques, or an Error that says why it is none."""
     field, graph = _aligned(distribution, graph)
     return Field._around(_core.factorise(field._field, graph._graph, tolerance), field._domain)

@@ -178,7 +178,9 @@ class Field:
     def joint(self) -> Floats:
         """The probability of every assignment, with an axis for each variable."""
         scores = self._field.joint()
-        scores += self.log_probability({}) - self.log_partition()  # The first refuses a Z of 0.
+        if (log_z := self.log_partition()) == -math.inf:
+            raise _core.Error("the field forbids every assignment; check the zeros in its tables")
+        scores -= log_z
         return np.exp(scores, out=scores).reshape(self._domain.sizes)
 
     def cost(self, evidence: Assignment | None = None, task: str = "mar") -> Cost:

@@ -126,7 +126,7 @@ class ConditionalField:
         for term in self.features(x):
             if len(term) not in (2, 3) or not isinstance(term[1], str):
                 raise _core.Error(f"{term!r} is not (scope, 'name') or (scope, 'name', value)")
-            names, name, value = term if len(term) == 3 else (*term, 1)
+            names, name, value = term[0], term[1], term[2] if len(term) == 3 else 1
             if isinstance(value, int | float) or np.ndim(value) == 0:
                 features.add_value(domain.scope(names), name, float(value))
             else:
