@@ -2,7 +2,7 @@
 
 Each side runs in a process of its own, on one thread. The time is from a model in memory to every
 marginal under the evidence, with the choice of an order. Memory is the process's peak, and how far
-inference raised it. pgmpy has two exact methods, and the faster that finishes counts.
+one inference raised it. pgmpy has two exact methods, and the faster that finishes counts.
 """
 
 import argparse
@@ -149,15 +149,19 @@ def side(name: str, path: Path, patience: int) -> dict[str, Any]:
             start = time.perf_counter()
             marginals = work()
             times.append(time.perf_counter() - start)
+            if len(times) == 1:
+                growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
     except TimeoutError as error:
         return {"failure": str(error)}
     except Exception as error:
         return {"failure": type(error).__name__}
     finally:
         signal.alarm(0)
+    if not all(np.isfinite(p).all() and p.any() for p in marginals):
+        return {"failure": "overflow"}
     return {
         "seconds": float(np.median(times)),
-        "growth": (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / 1e6,
+        "growth": growth * 1024 / 1e6,
         "marginals": np.concatenate([p / p.sum() for p in marginals]).tolist(),
     }
 

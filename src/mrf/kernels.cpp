@@ -91,8 +91,9 @@ HWY_INLINE bool each_short_run(const Operand& operand, std::size_t size, const B
     constexpr std::size_t run = hn::MaxLanes(d);
     if (operand.run != run) return false;
     const std::size_t* offsets = operand.offsets;
+    const std::size_t runs = size / run;
     MARKOVA_UNROLL
-    for (std::size_t r = 0; r < size / run; ++r) body(d, r * run, offsets[r]);
+    for (std::size_t r = 0; r < runs; ++r) body(d, r * run, offsets[r]);
     return true;
   };
   return as(single) || as(hn::CappedTag<double, 2>()) || as(wide);
