@@ -13,7 +13,7 @@ from markova.chain import FeatureCRF
 from markova.segment import Segmenter
 
 if TYPE_CHECKING:
-    from markova import hmm, speech
+    from markova import hmm, mrf, speech
     from markova.hmm import MarkovChain
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "hmm",
     "load",
     "metrics",
+    "mrf",
     "pycrfsuite",
     "read",
     "speech",
@@ -41,7 +42,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """These need NumPy, which tagging alone does not wait for."""
-    if name in ("hmm", "speech"):
+    if name in ("hmm", "mrf", "speech"):
         return import_module(f"markova.{name}")
     if name == "MarkovChain":
         return import_module("markova.hmm").MarkovChain

@@ -145,6 +145,7 @@ NB_MODULE(_core, module) {
   bind_chain(module);
   bind_hmm(module);
   bind_layer(module);
+  bind_mrf(module);
   bind_speech(module);
   bind_tagging(module);
   bind_training(module);
