@@ -21,7 +21,7 @@ CPP_FILES = $(shell find include src python tests examples -name '*.cpp' -o -nam
 
 need = $(if $(filter no,$(APT)),,@tools/install_packages.sh $(1))
 
-.PHONY: build packages configure configure-python install wheel test test-wheel test-full demo bench bench-python lint format clean
+.PHONY: build packages configure configure-python install wheel test test-wheel test-full demo bench bench-python bench-mrf lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -53,6 +53,7 @@ test-wheel: packages $(VENV)/tools
 	$(VENV)/python tools/check_install.py wheel
 
 test-full: packages $(VENV)/tools
+	MARKOVA_FULL_TESTS=1 $(MAKE) test
 	$(MAKE) test PRESET=sanitizers
 	$(VENV)/python tools/check_install.py sdist git
 
@@ -71,6 +72,16 @@ bench-python: configure-python
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.python
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.hmm
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.segment
+	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.layer
+
+# The peers bring many packages, so they get an environment of their own.
+bench-mrf: configure-python
+	$(call need,time)
+	cmake --build --preset $(PRESET) -j $(JOBS) --target _core
+	$(PYTHON) -m venv build/mrf-peers
+	build/mrf-peers/bin/pip install --quiet pgmpy==1.1.2 pyagrum==3.3.1
+	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.mrf \
+	  --peer-python build/mrf-peers/bin/python $(ARGS)
 
 # clang-tidy reads each kernel for one SIMD target, not once for every target.
 lint: configure-python

@@ -42,7 +42,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """These need NumPy, which tagging alone does not wait for."""
-    if name in ("hmm", "mrf", "speech"):
+    if name in ("hmm", "mrf", "speech", "torch"):
         return import_module(f"markova.{name}")
     if name == "MarkovChain":
         return import_module("markova.hmm").MarkovChain

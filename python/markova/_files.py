@@ -19,6 +19,8 @@ def load(source: FilePath | bytes) -> Any:
     """The estimator, segmenter or recognizer that fits a model file, or its bytes."""
     source = source if isinstance(source, bytes) else os.fspath(source)
     kind = _core.kind_of(source)
+    if kind == "crf-layer":
+        return import_module("markova.torch").CRF.load(source)
     if kind == "segmenter":
         return Segmenter(source)
     if module := {"signal-hmm": "hmm", "speech": "speech"}.get(kind):
