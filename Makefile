@@ -4,13 +4,15 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PYTHON ?= python3
 APT ?= yes
-CLANG_TIDY ?= clang-tidy
+# From version 22 on it skips system headers, and takes a third of the time.
+CLANG_TIDY ?= clang-tidy-22
+FUZZ_SECONDS ?= 600
 
 BUILD := build/$(PRESET)
 MARKOVA := $(BUILD)/markova
 VENV := .venv/bin
 # An extension built with sanitizers does not load into a plain interpreter.
-WITH_PYTHON := $(if $(filter sanitizers,$(PRESET)),OFF,ON)
+WITH_PYTHON := $(if $(filter sanitizers races,$(PRESET)),OFF,ON)
 
 BUILD_PACKAGES := g++ ccache cmake ninja-build libcli11-dev libeigen3-dev libsndfile1-dev \
   libfast-float-dev libfmt-dev libgmock-dev \
@@ -21,7 +23,7 @@ CPP_FILES = $(shell find include src python tests examples -name '*.cpp' -o -nam
 
 need = $(if $(filter no,$(APT)),,@tools/install_packages.sh $(1))
 
-.PHONY: build packages configure configure-python install wheel test test-wheel test-full demo bench bench-python bench-mrf lint format clean
+.PHONY: build packages configure configure-python install wheel test test-wheel test-full fuzz demo bench bench-python bench-mrf lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -55,7 +57,16 @@ test-wheel: packages $(VENV)/tools
 test-full: packages $(VENV)/tools
 	MARKOVA_FULL_TESTS=1 $(MAKE) test
 	$(MAKE) test PRESET=sanitizers
+	$(MAKE) test PRESET=races
+	$(MAKE) fuzz
 	$(VENV)/python tools/check_install.py sdist git
+
+# For example: make fuzz FUZZ_SECONDS=60 ARGS="jsonl uai"
+fuzz: packages
+	$(call need,clang-22 libclang-rt-22-dev)
+	cmake --preset fuzzers --log-level=WARNING
+	cmake --build --preset fuzzers -j $(JOBS) --target markova_fuzz
+	$(PYTHON) tools/fuzz.py build/fuzzers/tests/markova_fuzz $(FUZZ_SECONDS) $(ARGS)
 
 demo: build $(VENV)/pip
 	@$(VENV)/python examples/demo.py $(MARKOVA) build/demo
@@ -102,7 +113,7 @@ format: $(VENV)/tools
 	$(VENV)/ruff format
 
 clean:
-	rm -rf build/release build/debug build/sanitizers
+	rm -rf build/release build/debug build/sanitizers build/races build/fuzzers
 
 $(VENV)/pip:
 	$(call need,python3-venv)

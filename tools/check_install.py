@@ -26,10 +26,10 @@ assert "sklearn" not in sys.modules
 def source_of(route: str, folder: Path) -> str:
     if route == "git":
         return f"git+{ROOT.as_uri()}"
-    subprocess.run(
-        [sys.executable, "-m", "build", "--quiet", f"--{route}", "--outdir", folder, ROOT],
-        check=True,
-    )
+    # With the compiler's name and the headers of the development build, ccache has every object.
+    build = [sys.executable, "-m", "build", "--quiet", "--no-isolation", f"--{route}"]
+    compilers = {"CC": "cc", "CXX": "c++"}
+    subprocess.run([*build, "--outdir", folder, ROOT], env=compilers | os.environ, check=True)
     return str(next(folder.glob("markova-*")))
 
 

@@ -20,7 +20,8 @@ void DataFlags::declare(CLI::App& command, std::string_view default_format) {
   command.add_option("--encoding", encoding_, "The data's encoding (default: UTF-8)")
       ->type_name("NAME");
   command
-      .add_option("--fields", fields_, "The CoNLL-U fields to read, label last, such as form,xpos")
+      .add_option("--fields", fields_,
+                  "The CoNLL-U fields or JSON keys to read, label last, such as form,xpos")
       ->type_name("LIST")
       ->delimiter(',')
       ->allow_extra_args(false);

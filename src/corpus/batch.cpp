@@ -7,8 +7,6 @@
 #include <limits>
 #include <utility>
 
-#include <utility>
-
 #include "text/unicode.hpp"
 
 namespace markova::corpus {

@@ -1,7 +1,11 @@
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "corpus/lines.hpp"
 #include "corpus/parser.hpp"
+#include "corpus/table.hpp"
+#include "text/unicode.hpp"
+#include "text/word_shape.hpp"
 
 namespace markova::corpus {
 namespace {
@@ -38,15 +42,64 @@ void split_at_tabs(const Batch& batch, const Line& row, std::vector<Cell>& cells
   }
 }
 
+bool is_header(const Batch& batch, const Line& row) {
+  const auto is_among = [&](Cell cell, std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, text::lower_case(batch.view(cell))) > 0;
+  };
+  return row.fields.size() > 1 &&
+         is_among(row.fields.front(), {"word", "token", "form", "char", "text"}) &&
+         is_among(row.fields.back(), {"label", "tag", "ner", "ner_tag", "chunk", "upos", "xpos"});
+}
+
+/// What divides the cells of a file that a spreadsheet has written, or nothing for a plain one.
+std::string_view other_separator(const Batch& batch, bool labelled) {
+  std::vector<std::string_view> rows;
+  for_each_line<' ', '\t'>(batch, [&](const Line& line) {
+    if (is_row(batch, line)) rows.push_back(inner_text(batch, line));
+  });
+  std::string blank;
+  if (!rows.empty() && rows[0][0] == '"' &&
+      RE2::FullMatch(std::string(rows[0]), R"x((?:"[^"]+"([ \t]))+"[^"]+")x", &blank))
+    return blank == " " ? " " : "\t";
+  if (rows.size() < (labelled ? 1 : 3) || rows[0].find_first_of(" \t") != npos) return {};
+  for (const std::string_view separator : {text::ideographic_space, {";"}, {","}}) {
+    const auto divides = [&](std::string_view row) {
+      return row.find(separator, 1) != npos || row == separator;
+    };
+    if (std::ranges::all_of(rows, divides)) return separator;
+  }
+  return {};
+}
+
+/// Rewrites the batch's text with tabs between the cells.
+void replace_with_tabs(Batch& batch, std::string_view separator) {
+  std::string text;
+  for_each_line<>(batch, [&](const Line& line) {
+    std::string row(line.fields.empty() ? "" : inner_text(batch, line));
+    if (separator.size() > 1) {
+      for (std::size_t at = 0; (at = row.find(separator, at + 1)) != npos;)
+        row.replace(at, separator.size(), "\t");
+    }
+    text +=
+        separator.size() > 1 ? row : fmt::to_string(fmt::join(cells_of(row, separator[0]), "\t"));
+    text += '\n';
+  });
+  batch.text = std::move(text);
+}
+
 class ColumnsParser : public Parser {
  public:
   explicit ColumnsParser(bool labelled) : labelled_(labelled) {}
 
-  bool learn_layout(const Batch& batch) override {
+  bool learn_layout(const Batch& given) override {
+    separator_ = other_separator(given, labelled_);
+    Batch batch{.text = given.text, .first_line = given.first_line};
+    if (!separator_.empty()) replace_with_tabs(batch, separator_);
     for_each_line<' ', '\t'>(batch, [&](const Line& line) {
       if (width_ > 0 || !is_row(batch, line)) return;
       width_ = line.fields.size();
       first_row_ = line.number;
+      has_header_ = is_header(batch, line);
       tabs_only_ = width_ > 1 && inner_text(batch, line).find(' ') == npos;
     });
     return width_ > 0;
@@ -58,12 +111,14 @@ class ColumnsParser : public Parser {
                         "separate columns with spaces or tabs, remove any title line, or name "
                         "another --format"});
     }
+    if (!separator_.empty()) replace_with_tabs(batch, separator_);
     batch.columns = width_ - (labelled_ ? 1 : 0);
     const bool cells_may_hold_spaces = tabs_only_ && batch.text.find(' ') != npos;
     std::vector<Cell> between_tabs;
 
     for_each_line<' ', '\t'>(batch, [&](const Line& line) {
-      if (!is_row(batch, line)) return end_open_sequence(batch);
+      if (!is_row(batch, line) || (has_header_ && line.number == first_row_))
+        return end_open_sequence(batch);
       const auto row =
           cells_may_hold_spaces ? spaced_cells(batch, line, between_tabs) : line.fields;
       if (row.size() != width_) throw wrong_width(batch, line);
@@ -101,9 +156,11 @@ class ColumnsParser : public Parser {
   }
 
   bool labelled_;
-  std::size_t width_ = 0;      ///< The label included.
-  std::size_t first_row_ = 0;  ///< The line that set the width.
-  bool tabs_only_ = false;     ///< Whether that line has no space between its columns.
+  std::size_t width_ = 0;       ///< The label included.
+  std::size_t first_row_ = 0;   ///< The line that set the width.
+  bool has_header_ = false;     ///< Whether that line names the columns.
+  std::string_view separator_;  ///< Empty for spaces and tabs.
+  bool tabs_only_ = false;      ///< Whether that line has no space between its columns.
 };
 
 }  // namespace

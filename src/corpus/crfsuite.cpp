@@ -19,7 +19,7 @@ InputError misplaced_colon(const Batch& batch, std::size_t line, std::string cau
 // Reads `name` or `name:value`, and unescapes the name where it lies.
 Field parse_field(Batch& batch, Cell cell, std::size_t line) {
   char* const begin = batch.text.data() + cell.offset;
-  const char* const end = begin + cell.size;
+  const char* end = begin + cell.size;
   char* out = begin;
   const char* in = begin;
   for (; in != end && *in != ':'; *out++ = *in++) {
@@ -29,6 +29,7 @@ Field parse_field(Batch& batch, Cell cell, std::size_t line) {
     throw misplaced_colon(batch, line, fmt::format("'{}' has no name", batch.view(cell)));
   }
   Field field{.name = {cell.offset, static_cast<std::uint32_t>(out - begin)}};
+  while (end > in && end[-1] == ' ') --end;
   if (end - in <= 1) return field;
 
   const std::string_view number(in + 1, end);

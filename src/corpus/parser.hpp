@@ -27,6 +27,7 @@ std::unique_ptr<Parser> conllu_parser(const ReadOptions& options);
 std::unique_ptr<Parser> crfsuite_parser(const ReadOptions& options);
 std::unique_ptr<Parser> segmented_parser(const ReadOptions& options);
 std::unique_ptr<Parser> word_tag_parser(const ReadOptions& options);
+std::unique_ptr<Parser> jsonl_parser(const ReadOptions& options);
 
 /// Whether most lines at the `start` of a file are a character and its label, words with tags, or
 /// plain words.

@@ -9,29 +9,33 @@
 #include "corpus/lines.hpp"
 #include "corpus/parser.hpp"
 #include "text/unicode.hpp"
+#include "text/word_shape.hpp"
 
 namespace markova::corpus {
 namespace {
 
-Format format_of_file(std::string_view path, const ReadOptions& options, Chunker& chunker) {
+Format format_of_file(std::string_view name, const ReadOptions& options, Chunker& chunker) {
   if (options.format) return *options.format;
+  const std::string lower = text::lower_case(name);
+  std::string_view path = lower;
   if (path.ends_with(".gz")) path.remove_suffix(3);
   if (path.ends_with(".conllu")) return Format::conllu;
+  if (path.ends_with(".jsonl") || path.ends_with(".ndjson")) return Format::jsonl;
   if (path.ends_with(".crfsuite")) return Format::crfsuite;
   return options.characters ? format_of_words(chunker.peek()) : options.usual_format;
 }
 
 std::unique_ptr<Parser> make_parser(Format format, const ReadOptions& options) {
-  constexpr std::array makers = {columns_parser, conllu_parser, crfsuite_parser, segmented_parser,
-                                 word_tag_parser};
+  constexpr std::array makers = {columns_parser,   conllu_parser,   crfsuite_parser,
+                                 segmented_parser, word_tag_parser, jsonl_parser};
   return makers.at(static_cast<std::size_t>(format))(options);
 }
 
 }  // namespace
 
 const std::vector<std::string>& format_names() {
-  static const std::vector<std::string> names = {"columns", "conllu", "crfsuite", "segmented",
-                                                 "word-tag"};
+  static const std::vector<std::string> names = {"columns",   "conllu",   "crfsuite",
+                                                 "segmented", "word-tag", "jsonl"};
   return names;
 }
 
@@ -69,6 +73,7 @@ Format Reader::format() const { return state_->format; }
 // No batch leaves before the layout is known, so the parser never changes under a `parse`.
 bool Reader::read(Batch& batch) {
   while (state_->chunker.read(batch)) {
+    if (!state_->layout_known) check_text(batch, state_->encoding);
     state_->layout_known = state_->layout_known || state_->parser->learn_layout(batch);
     if (state_->layout_known) return true;
   }

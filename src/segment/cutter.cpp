@@ -23,7 +23,9 @@ void Cutter::cut(std::u32string_view text, const Request& request) {
   matches_.all.clear();
   index_ =
       request.dictionary && request.dictionary->size() > 0 ? &request.dictionary->index() : nullptr;
-  if (index_) index_->find({units_.usual.data(), text.size()}, matches_);
+  if (index_)
+    index_->find({units_.usual.data(), text.size()},
+                 request.pos || request.entities || request.confidence, matches_);
   if (!matches_.all.empty()) choose_forced();
 
   lattice_ = scorer_->score(text, units_.breaks, node_.resize(text.size(), opens_.size()));
@@ -79,7 +81,8 @@ float Cutter::chance_of_cut(std::size_t t) {
 bool Cutter::is_free(std::size_t begin, std::size_t end) const {
   return units_.gaps[begin] != Gap::joined && units_.gaps[end] != Gap::joined &&
          held_[begin] + held_[end] == 0 &&
-         std::all_of(&taken_[begin], &taken_[end], [](std::uint8_t taken) { return taken == 0; });
+         (!index_->has_forced ||
+          std::all_of(&taken_[begin], &taken_[end], [](std::uint8_t taken) { return taken == 0; }));
 }
 
 void Cutter::choose(std::size_t begin, const Match& match) {
@@ -127,7 +130,7 @@ bool Cutter::choose_soft() {
     changed = true;
   }
   for (std::size_t t = 0; t < text_.size(); t = chosen_[t] ? chosen_[t]->end : t + 1) {
-    if (chosen_[t] == nullptr) continue;
+    if (chosen_[t] == nullptr || chosen_[t]->end == t + 1) continue;
     units_.cut(t);
     units_.cut(chosen_[t]->end);
   }
@@ -135,7 +138,8 @@ bool Cutter::choose_soft() {
 }
 
 std::size_t Cutter::end_of_word(std::size_t begin) const {
-  if (!matches_.all.empty() && chosen_[begin]) return chosen_[begin]->end;
+  if (!matches_.all.empty() && chosen_[begin] && chosen_[begin]->end > begin + 1)
+    return chosen_[begin]->end;
   std::size_t end = begin + 1;
   while (starts_[end] == 0) ++end;
   return end;
@@ -180,7 +184,12 @@ void Cutter::split_unknown() {
   }
 }
 
-void Cutter::list(std::vector<Token>& words) {
+const Matches::Match* Cutter::entry_of(const Token& word) const {
+  const Match* entry = matches_.all.empty() ? nullptr : chosen_[word.begin];
+  return entry != nullptr && entry->end == word.end ? entry : nullptr;
+}
+
+void Cutter::list(std::vector<Token>& words, bool tagged) {
   const std::size_t size = text_.size();
   const bool plain = matches_.all.empty();
   ends_.resize(size + 1);
@@ -196,7 +205,8 @@ void Cutter::list(std::vector<Token>& words) {
     Token& word = words.emplace_back();
     word.begin = std::exchange(begin, end);
     word.end = end;
-    if (!plain && chosen_[word.begin]) word.tag = index_->tags[chosen_[word.begin]->wish.tag];
+    if (const Match* entry = tagged ? entry_of(word) : nullptr)
+      word.tag = index_->tags[entry->wish.tag];
   }
 }
 
@@ -208,8 +218,7 @@ void Cutter::add_confidence(std::span<Token> words) {
   for (Token& word : words) {
     const auto next = std::ranges::upper_bound(breaks, word.begin);
     const std::size_t run_end = next == breaks.end() ? text_.size() : *next;
-    if (!legal_ || (!matches_.all.empty() && chosen_[word.begin]) || is_blank(text_[word.begin]))
-      continue;
+    if (!legal_ || entry_of(word) != nullptr || is_blank(text_[word.begin])) continue;
     if (run_end != last) {
       first = next == breaks.begin() ? 0 : *(next - 1);
       last = run_end;

@@ -17,8 +17,8 @@ class Cutter {
   /// `text` is not empty, and it and the dictionary outlive the calls below.
   void cut(std::u32string_view text, const Request& request);
 
-  /// Adds the words, with the tags that the dictionary gives.
-  void list(std::vector<Token>& words);
+  /// Adds the words and, if `tagged`, the tags that the dictionary gives.
+  void list(std::vector<Token>& words, bool tagged);
   void add_confidence(std::span<Token> words);
   /// Adds the known words that `mode` asks for beside the `words` from `first` on.
   void add_known(Mode mode, std::vector<Token>& words, std::size_t first) const;
@@ -33,6 +33,7 @@ class Cutter {
   [[nodiscard]] bool split_banned();
   void split_unknown();
 
+  [[nodiscard]] const Match* entry_of(const Token& word) const;
   [[nodiscard]] bool is_free(std::size_t begin, std::size_t end) const;
   [[nodiscard]] bool is_known(std::size_t begin, std::size_t end) const;
   [[nodiscard]] std::size_t end_of_word(std::size_t begin) const;

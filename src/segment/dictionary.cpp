@@ -1,6 +1,7 @@
 // A dictionary's entries, and the lines that they are read from.
 #include <fast_float/fast_float.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "corpus/table.hpp"
 #include "markova/base/error.hpp"
@@ -57,7 +58,28 @@ std::string_view take_last(std::string_view& line, bool (*test)(std::string_view
   throw Error(fmt::format("the tag '{}' comes before the frequency {}", tag, count));
 }
 
+/// The separator of a line that a spreadsheet has written as `word,frequency[,tag]`, or else 0.
+char separator_in(std::string_view line) {
+  const std::size_t last = line.find_last_not_of("abcdefghijklmnopqrstuvwxyz");
+  if (last == npos || !(is_count(line.substr(last, 1)) || line[last] == ',' || line[last] == ';'))
+    return 0;
+  static const RE2 row(R"(.*[^0-9,;](,[0-9]+(,[a-z]*)?|,,[a-z]*|;[0-9]+(;[a-z]*)?|;;[a-z]*))");
+  std::string fields;
+  return line.find_first_of(",;") != npos &&
+                 RE2::FullMatch({line.data(), line.size()}, row, &fields)
+             ? fields[0]
+             : '\0';
+}
+
+bool is_header(std::string_view line) {
+  static const RE2 header(R"x((?i)"?(word|词|词语)"?[\t,; ]+"?(freq|frequency|count|词频).*)x");
+  return RE2::FullMatch({line.data(), line.size()}, header);
+}
+
 Index::Word parse(std::string_view line, Index& index, bool forced) {
+  if (const char separator = line.find('\t') == npos ? separator_in(line) : '\0')
+    return parse(fmt::format("{}\t", fmt::join(corpus::cells_of(line, separator), "\t")), index,
+                 forced);
   if (const std::size_t tab = line.find('\t'); tab != npos) {
     std::optional<double> frequency;
     std::string_view tag;
@@ -87,7 +109,7 @@ void load_lines(Index& index, const std::string& origin, bool forced, const Line
   std::vector<Index::Word> staged;
   for_each_line([&](std::size_t number, std::string_view line) {
     const std::string_view content = trimmed(line);
-    if (content.empty()) return;
+    if (content.empty() || (staged.empty() && is_header(content))) return;
     try {
       // A tab after the word counts, even with nothing behind it.
       const bool ends_word = line.find('\t', content.end() - line.begin()) != npos;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -18,11 +19,20 @@ std::uint64_t extended(std::uint64_t hash, char32_t code) {
   return static_cast<std::uint64_t>(wide) ^ static_cast<std::uint64_t>(wide >> 64);
 }
 
-/// Three bits of one word of the filter, other ones for a whole entry than for a beginning.
+/// Patterns of three bits, which are quicker to look up than to make.
+constexpr auto patterns = [] {
+  std::array<std::uint64_t, 1024> table{};
+  std::uint64_t state = seed;
+  for (std::uint64_t& pattern : table) {
+    while (std::popcount(pattern) < 3)
+      pattern |= std::uint64_t{1} << ((state = state * 6364136223846793005 + 1) >> 58);
+  }
+  return table;
+}();
+
+/// Its bits in one word of the filter, other ones for a whole entry than for a beginning.
 std::uint64_t bits_of(std::uint64_t hash, bool whole) {
-  hash >>= whole ? 28 : 46;
-  return std::uint64_t{1} << (hash & 63) | std::uint64_t{1} << (hash >> 6 & 63) |
-         std::uint64_t{1} << (hash >> 12 & 63);
+  return patterns[whole ? hash >> 44 & 1023 : hash >> 54];
 }
 
 std::uint64_t never_zero(std::uint64_t hash) { return hash + (hash == 0 ? 1 : 0); }
@@ -99,6 +109,7 @@ void Dictionary::Index::insert(std::span<const Word> staged) {
     const Slot old = std::exchange(slot, {hash, staged[k].wish});
     if (slot.wish.tag == 0 && !slot.wish.bans()) slot.wish.tag = old.wish.tag;
     has_forced |= slot.wish.forced;
+    has_forced_single |= slot.wish.forced && staged[k].length == 1;
     has_bans |= slot.wish.bans();
     if (old.hash != 0) continue;
     words.push_back(staged[k]);
@@ -107,15 +118,18 @@ void Dictionary::Index::insert(std::span<const Word> staged) {
 }
 
 // All positions advance together, a character at a time, so that no branch waits for the filter.
-void Dictionary::Index::find(std::u32string_view text, Matches& matches) const {
+void Dictionary::Index::find(std::u32string_view text, bool all_singles, Matches& matches) const {
   matches.all.clear();
   const auto size = static_cast<std::uint32_t>(text.size());
   matches.walks.resize(size);
   Matches::Walk* walks = matches.walks.data();
-  for (std::uint32_t i = 0; i < size; ++i) walks[i] = {seed, i, i};
+  const std::uint32_t skipped = all_singles || has_forced_single ? 0 : 1;
+  for (std::uint32_t i = 0; i < size; ++i)
+    walks[i] = {skipped > 0 ? extended(seed, text[i]) : seed, i, i + skipped};
   const std::size_t mask = filter.size() - 1;
   std::size_t found = 0;
-  for (std::size_t alive = size, kept = 0; alive > 0; alive = std::exchange(kept, 0)) {
+  for (std::size_t alive = size - std::min(size, skipped), kept = 0; alive > 0;
+       alive = std::exchange(kept, 0)) {
     if (matches.candidates.size() < found + alive) matches.candidates.resize(2 * (found + alive));
     Matches::Walk* candidates = matches.candidates.data();
     for (Matches::Walk& walk : std::span(walks, alive)) {

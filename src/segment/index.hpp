@@ -59,8 +59,9 @@ struct Dictionary::Index {
   [[nodiscard]] Word stage(std::string_view word, std::optional<double> frequency,
                            std::string_view tag, bool forced);
   void insert(std::span<const Word> staged);
-  /// `text` has its usual widths.
-  void find(std::u32string_view text, Matches& matches) const;
+  /// `text` has its usual widths. A soft entry of one character only gives a tag, and may be left
+  /// out unless `all_singles` are wanted.
+  void find(std::u32string_view text, bool all_singles, Matches& matches) const;
 
   [[nodiscard]] std::u32string_view text_of(const Word& word) const {
     return std::u32string_view(codes).substr(word.first, word.length);
@@ -68,7 +69,7 @@ struct Dictionary::Index {
   [[nodiscard]] std::size_t place_of(std::uint64_t hash) const;
   [[nodiscard]] std::uint64_t hash_of(const Word& word) const;
 
-  bool has_forced = false, has_bans = false;  ///< Or once had.
+  bool has_forced = false, has_forced_single = false, has_bans = false;  ///< Or once had.
   std::u32string codes;
   std::vector<Word> words;  ///< Each once; the slots have their current wishes.
   std::vector<std::string> tags{""};

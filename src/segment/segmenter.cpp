@@ -108,7 +108,7 @@ std::size_t Segmenter::cut_piece(std::u32string_view text, bool is_end, std::siz
     const bool whole = newline != seen.npos || (is_end && seen.size() == text.size());
     if (!whole && seen.size() < size + lookahead) return 0;
     scratch.cutter.cut(seen, request);
-    scratch.cutter.list(out.words);
+    scratch.cutter.list(out.words, request.pos || request.entities);
     if (whole) break;
     const std::size_t count = words_within(std::span(out.words).subspan(first), text, size);
     out.words.resize(first + std::max<std::size_t>(count, size >= longest_token ? 1 : 0));

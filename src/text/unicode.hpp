@@ -8,6 +8,7 @@
 namespace markova::text {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+inline constexpr std::string_view no_break_space = "\xC2\xA0";
 inline constexpr std::string_view ideographic_space = "\xE3\x80\x80";
 
 /// The offset of the first byte that cannot continue UTF-8 text (the size, if the last character

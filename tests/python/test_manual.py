@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [
     page
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    for page in (*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md")))
     if ">>>" in page.read_text(encoding="utf-8")
 ]
 

@@ -18,6 +18,10 @@ def answer_of(model):
             phone.end
             for phone in model.align((np.sin(time * (0.3 + (time > 1500))), 8000), "up").phones
         ]
+    if hasattr(model, "start_transitions"):
+        return model.transitions.flatten().tolist()
+    if isinstance(model, markova.Segmenter):
+        return [span.confidence for span in model.spans("丙甲乙丁戊己34天甲")]
     if isinstance(model, markova.hmm.BaseHMM):
         return [model.score([[0, 1], [2, 2], [5, 3]])]
     return model.chain(["Ada", "left", "New", "York", "today"]).marginals().ravel().tolist()

@@ -106,6 +106,12 @@ def test_f47_f48_dictionary_files(cutter, tmp_path):
             ("澜汐", 5, "ns", False),
             ("凯特琳", None, "nz", False),
         ]
+    for text in ('Word,Freq,Tag\n"甲,乙",3,nz\n"1,234",,\n', "甲,乙;3;nz\n1,234\n"):
+        path.write_text(text)
+        assert Dictionary(path)._core.entries() == [
+            ("甲,乙", 3, "nz", False),
+            ("1,234", None, "", False),
+        ]
     for line in ("云枢网关 nz 100", "云枢网关\tnz\t100", "云枢网关\t1\tnz\tx", "云枢\t-1"):
         path.write_text(f"甲乙\n{line}\n")
         with pytest.raises(markova.Error, match=r"words\.txt:2: "):
@@ -159,7 +165,9 @@ def test_f51_units_stay_whole(cutter, unit):
 
 
 def test_f51_f52_other_forms_cut_alike(cutter):
-    assert cutter.lcut("𠮷野家")[0].startswith("𠮷野")
+    for text in ("𠮷野家", "记者王𠮷报道"):
+        assert lengths(cutter.lcut(text)) == lengths(cutter.lcut(text.replace("𠮷", "龘")))
+    assert "𠮷山市" in cutter.lcut("他们在𠮷山市开会")
     for text in ("2025年", "ABC123型号", "共1,234.5元", "见www.a.cn,谢谢!"):
         wide = "".join(chr(ord(c) + 0xFEE0) if c.isascii() else c for c in text)
         assert lengths(cutter.lcut(wide)) == lengths(cutter.lcut(text))
@@ -218,5 +226,5 @@ def test_a_model_of_ones_own(kind, tmp_path):
 
 
 def test_a_corpus_without_some_labels_still_gives_whole_units():
-    tagger = markova.CRF(task="segment").fit([list("甲乙")] * 5, [["B", "E"]] * 5)
+    tagger = markova.CRF(task="segment").fit([list("甲乙丙")] * 5, [["B", "E", "S"]] * 5)
     assert Segmenter(tagger).lcut("甲乙 12345 丙") == ["甲乙", " ", "12345", " ", "丙"]

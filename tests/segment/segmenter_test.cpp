@@ -83,7 +83,7 @@ TEST(Dictionary, FindsWhatASearchForEachEntryFinds) {
     dictionary.add({text::encoded(word)});
     if (round % 50 != 0) continue;
     const std::u32string text = random_text(random, U"甲乙丙丁a 戊", 60);
-    dictionary.index().find(text, matches);
+    dictionary.index().find(text, true, matches);
     for (std::size_t begin = 0; begin < text.size(); ++begin) {
       for (std::size_t end = begin + 1; end <= text.size(); ++end) {
         const auto* match = matches.first_at(begin, [&](const auto& m) { return m.end == end; });

@@ -11,14 +11,15 @@
 
 namespace markova::corpus {
 
-enum class Format { columns, conllu, crfsuite, segmented, word_tag };
+enum class Format { columns, conllu, crfsuite, segmented, word_tag, jsonl };
 
 /// The names that `--format` takes, in the order of the enumeration.
 [[nodiscard]] const std::vector<std::string>& format_names();
 [[nodiscard]] Format format_named(std::string_view name);
 
 struct ReadOptions {
-  /// Unset: by the file's name (.conllu or .crfsuite, with or without .gz), else `usual_format`.
+  /// Unset: by the file's name (.conllu, .crfsuite or .jsonl, with or without .gz), else
+  /// `usual_format`.
   std::optional<Format> format;
   Format usual_format = Format::columns;
   std::string encoding = "UTF-8";
@@ -32,7 +33,8 @@ struct ReadOptions {
   bool characters = false;
   /// Whether word-tag data gets a second column, with its bracketed compounds as B-nt, I-nt and O.
   bool compounds = false;
-  /// The CoNLL-U fields to read, by name; the last is the label.
+  /// The CoNLL-U fields to read, by name; the last is the label. Any others than these are also the
+  /// keys of JSON Lines.
   std::vector<std::string> fields = {"form", "upos"};
 };
 

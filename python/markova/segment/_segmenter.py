@@ -120,7 +120,6 @@ class Segmenter:
         cut_all: bool = False,
         HMM: bool = True,
         use_paddle: bool = False,
-        *,
         dictionary: Dictionary | None = None,
     ) -> list[str]:
         """The words, which join to the text.
