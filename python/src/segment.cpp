@@ -148,9 +148,8 @@ class SharedSegmenter {
   SharedSegmenter(const SharedSegmenter&) = delete;
 
   /// The tokens of a stretch from `begin` on, and where it ends.
-  std::pair<nb::object, std::size_t> some(nb::handle given, std::size_t begin, unsigned wanted,
+  std::pair<nb::object, std::size_t> some(const Text& text, std::size_t begin, unsigned wanted,
                                           const SharedDictionary& dictionary) {
-    const Text text(given);
     const std::shared_ptr<const Dictionary> held = dictionary.current;
     Loan worker(*this);
     const auto work = [&] {
@@ -161,12 +160,13 @@ class SharedSegmenter {
     return {list_of(text, worker->tokens, wanted), end};
   }
 
-  nb::object whole(nb::handle text, unsigned wanted, const SharedDictionary& dictionary) {
+  nb::object whole(nb::handle given, unsigned wanted, const SharedDictionary& dictionary) {
+    const Text text(given);
     auto [list, at] = some(text, 0, wanted, dictionary);
-    for (std::size_t before = 0; at >= stretch / 2 && at > before; stop_on_ctrl_c()) {
+    for (; at < text.size(); stop_on_ctrl_c()) {
       const auto [more, end] = some(text, at, wanted, dictionary);
       nb::borrow<nb::list>(list).extend(more);
-      before = std::exchange(at, end);
+      at = end;
     }
     return std::move(list);
   }
@@ -310,7 +310,11 @@ void bind_segment(nb::module_& module) {
            })
       .def("fast_bytes",
            [](const SharedSegmenter& self) { return bytes_of(self.models.fast_bytes()); })
-      .def("some", &SharedSegmenter::some)
+      .def("some",
+           [](SharedSegmenter& self, nb::handle text, std::size_t begin, unsigned wanted,
+              const SharedDictionary& dictionary) {
+             return self.some(Text(text), begin, wanted, dictionary);
+           })
       .def("whole", &SharedSegmenter::whole)
       .def("batch", &SharedSegmenter::batch);
 }

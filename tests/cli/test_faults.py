@@ -98,7 +98,8 @@ LIMITS = {
     "best paths": ("$M tag test.txt -m m --nbest 100001", "100000"),
     "exhaustive": ("seq 40 | $M tag -m m --decoder exhaustive", "10^8"),
     "fields": (
-        "seq 13 | sed 's/.*/w& L&/' | tee f | $M train -q -o y; $M tag f -m y --once '*' --marginals",
+        "seq 13 | sed 's/.*/w& L&/' | tee f | $M train -q -o y; "
+        "$M tag f -m y --once '*' --marginals",
         "12",
     ),
     "weights": (

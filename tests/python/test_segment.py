@@ -93,7 +93,8 @@ def test_f47_any_string_is_an_entry(cutter, word, force):
 
 
 def test_f47_f48_dictionary_files(cutter, tmp_path):
-    lines = "\ufeffNova Pad 3\t\r\n\r\n云枢网关\t100\tnz\r\nEdu Trust认证 2000\r\n澜汐　5　ns\r\n凯特琳 nz"
+    lines = "\ufeffNova Pad 3\t\r\n\r\n云枢网关\t100\tnz\r\nEdu Trust认证 2000\r\n"
+    lines += "澜汐　5　ns\r\n凯特琳 nz"
     path = tmp_path / "words.txt"
     for source in (path, io.StringIO(lines), io.BytesIO(lines.encode())):
         path.write_bytes(lines.encode())
