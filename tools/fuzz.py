@@ -3,6 +3,7 @@
 Its inputs are kept beside the program. What it finds goes into tests/fuzz/findings, to be mended.
 """
 
+import gzip
 import os
 import subprocess
 import sys
@@ -48,7 +49,8 @@ def fuzz(program: Path, target: str, seconds: int) -> bool:
     files = [path for pattern in SEED_FILES.get(target, []) for path in ROOT.glob(pattern)]
     seeds = [*(text.encode() for text in SEEDS[target]), *(path.read_bytes() for path in files)]
     for number, seed in enumerate(seeds):
-        (inputs / f"seed-{number}").write_bytes(seed)
+        plain = gzip.decompress(seed) if seed.startswith(b"\x1f\x8b") else seed
+        (inputs / f"seed-{number}").write_bytes(plain)
     limits = [f"-max_total_time={seconds}", "-timeout=60", "-rss_limit_mb=2048"]
     with (program.parent / f"{target}.log").open("w") as log:
         done = subprocess.run(

@@ -164,6 +164,7 @@ void check(const Shape& shape, const Problem& problem, const Enumeration& truth)
   const auto node = matrix_of<Real>(problem.node, shape.labels);
   Edges<Real> edges(shape.labels, problem.moves, problem.rest);
   std::vector<Real> listed;
+  listed.reserve(problem.moves.size());
   for (const Move move : problem.moves) listed.push_back(problem.shared[move.from][move.to]);
   edges.assign(listed);
   const std::vector<Real> start(problem.start.begin(), problem.start.end());
