@@ -68,10 +68,14 @@ def sequence_accuracy_score(y_true: Labels, y_pred: Labels) -> float:
     return _share_equal([list(y) for y in y_true], [list(y) for y in y_pred])
 
 
-def _report(y_true: Labels, y_pred: Labels, mode: str) -> tuple[str, str]:
+def _is_strict(mode: str) -> bool:
     if mode not in ("lenient", "strict"):
         raise ValueError(f"mode must be 'lenient' or 'strict', not {mode!r}")
-    return _core.score(y_true, y_pred, mode == "strict")
+    return mode == "strict"
+
+
+def _report(y_true: Labels, y_pred: Labels, mode: str) -> tuple[str, str]:
+    return _core.score(y_true, y_pred, _is_strict(mode))
 
 
 def span_scores(y_true: Labels, y_pred: Labels, mode: str = "lenient") -> dict[str, Any]:

@@ -24,6 +24,7 @@ void bind_chain(nb::module_& module);
 void bind_hmm(nb::module_& module);
 void bind_layer(nb::module_& module);
 void bind_mrf(nb::module_& module);
+void bind_report(nb::module_& module);
 void bind_speech(nb::module_& module);
 void bind_tagging(nb::module_& module);
 void bind_training(nb::module_& module);

@@ -146,6 +146,7 @@ NB_MODULE(_core, module) {
   bind_hmm(module);
   bind_layer(module);
   bind_mrf(module);
+  bind_report(module);
   bind_speech(module);
   bind_tagging(module);
   bind_training(module);

@@ -9,6 +9,7 @@ namespace markova::cli {
 void add_train(CLI::App& app);
 void add_tag(CLI::App& app);
 void add_eval(CLI::App& app);
+void add_explain(CLI::App& app);
 void add_compare(CLI::App& app);
 void add_segment(CLI::App& app);
 void add_train_chinese(CLI::App& app);

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   markova::cli::add_train(app);
   markova::cli::add_tag(app);
   markova::cli::add_eval(app);
+  markova::cli::add_explain(app);
   markova::cli::add_compare(app);
   markova::cli::add_segment(app);
   markova::cli::add_train_chinese(app);

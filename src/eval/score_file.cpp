@@ -4,15 +4,19 @@
 
 namespace markova::eval {
 
-Report score_file(corpus::Reader& reader, Mode mode) {
+Report score_file(corpus::Reader& reader, Mode mode, Review* review) {
   if (reader.format() != corpus::Format::columns) {
     throw Error("only a column file holds both truth and guess; name a model with -m");
   }
   Scorer scorer(mode);
   std::vector<std::string_view> truth;
   std::vector<std::string_view> guess;
+  std::vector<std::string_view> tokens;
+  std::size_t line = 0;
   const auto end_sequence = [&] {
     scorer.add(truth, guess);
+    if (review && !truth.empty()) review->add({truth, guess, tokens, {}, line});
+    tokens.clear();
     truth.clear();
     guess.clear();
   };
@@ -30,6 +34,8 @@ Report score_file(corpus::Reader& reader, Mode mode) {
           end_sequence();
           continue;
         }
+        if (truth.empty()) line = batch.lines[t];
+        if (review && width > 2) tokens.push_back(batch.column(t, 0));
         truth.push_back(batch.column(t, width - 2));
         guess.push_back(batch.labels.empty() ? batch.column(t, width - 1)
                                              : batch.view(batch.labels[t]));

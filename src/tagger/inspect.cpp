@@ -34,6 +34,15 @@ std::string shown(std::string_view name) {
   return quoted.size() == name.size() + 2 && !name.empty() ? std::string(name) : quoted;
 }
 
+std::vector<std::string_view> template_lines(const Model& model) {
+  std::vector<std::string_view> lines;
+  for (std::string_view rest = model.templates(); !rest.empty();) {
+    lines.push_back(rest.substr(0, rest.find('\n')));
+    rest.remove_prefix(lines.back().size() + 1);
+  }
+  return lines;
+}
+
 std::string one_line(const Json& object) {
   std::vector<std::string> items;
   for (const auto& [name, value] : object.items()) {
@@ -62,11 +71,8 @@ std::string inspect_as_text(const Model& model, std::size_t most) {
   if (!model.constraints().empty())
     text += "Constraints: " + one_line(description["constraints"]) + "\n";
   if (!model.templates().empty()) text += "\nTemplates\n";
-  for (std::string_view rest = model.templates(); !rest.empty();) {
-    const std::size_t end = rest.find('\n');
-    text += fmt::format("  {}\n", shown(rest.substr(0, end)));
-    rest.remove_prefix(end + 1);
-  }
+  for (const std::string_view line : template_lines(model))
+    text += fmt::format("  {}\n", shown(line));
   const auto list = [&](std::string_view heading, const std::vector<Feature>& features) {
     if (!features.empty()) text += fmt::format("\n{}\n", heading);
     for (const Feature& feature : features) {
@@ -100,6 +106,33 @@ std::string inspect_as_json(const Model& model, std::size_t most) {
   all["transitions"] = list(strongest.transitions);
   all["features"] = list(strongest.others);
   return all.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::span<const CurvePoint> learning_curve(const Model& model) {
+  const store::Container& file = model.state().file;
+  return file.has("curve") ? file.array<CurvePoint>("curve") : std::span<const CurvePoint>();
+}
+
+std::vector<std::size_t> curve_samples(std::size_t count) {
+  std::vector<std::size_t> kept(std::min<std::size_t>(count, 200));
+  for (std::size_t k = 1; k < kept.size(); ++k) kept[k] = k * (count - 1) / (kept.size() - 1);
+  return kept;
+}
+
+float transition(const Model& model, chain::Move move) {
+  return model.state().scoring->edges.score(move);
+}
+
+std::string_view template_of(const Model& model, std::string_view attribute) {
+  std::string_view found;
+  std::size_t matches = 0;
+  for (const std::string_view line : template_lines(model)) {
+    const std::size_t macro = line.find('%');
+    if (macro == std::string_view::npos || !attribute.starts_with(line.substr(0, macro))) continue;
+    found = line.substr(macro);
+    ++matches;
+  }
+  return matches == 1 ? found : std::string_view();
 }
 
 }  // namespace markova::tagger

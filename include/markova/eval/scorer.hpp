@@ -6,6 +6,7 @@
 
 #include "markova/corpus/reader.hpp"
 #include "markova/eval/report.hpp"
+#include "markova/eval/review.hpp"
 
 namespace markova::eval {
 
@@ -30,7 +31,9 @@ class Scorer {
 };
 
 /// Scores a column file whose last two columns are truth and guess, whether or not `reader` splits
-/// off a label. As in conlleval, a row that starts with -X- is a boundary.
-[[nodiscard]] Report score_file(corpus::Reader& reader, Mode mode = Mode::lenient);
+/// off a label. As in conlleval, a row that starts with -X- is a boundary. `review`, if any, sees
+/// each sequence too.
+[[nodiscard]] Report score_file(corpus::Reader& reader, Mode mode = Mode::lenient,
+                                Review* review = nullptr);
 
 }  // namespace markova::eval
