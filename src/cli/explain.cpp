@@ -29,7 +29,8 @@ struct Explain {
   bool json = false;
 
   void run() {
-    for (const PageFlag* flag : {&html, &svg}) flag->check({file, model});
+    svg.check({file, model});
+    html.check({file, model, svg.path()});
     options.first = from - 1;
     tagger::Tagger tagger(tagger::Model::load(model),
                           {.constraints = constraints.value(), .given = given});
@@ -103,8 +104,17 @@ void PageFlag::check(const std::vector<std::string>& inputs) const {
   if (!path_) return;
   if (*path_ == "-") throw Error("a picture goes to a file; give its name in place of -");
   check_output(*path_, inputs);
+  namespace fs = std::filesystem;
+  // A model that the command has yet to write counts too.
+  const auto place_of = [](const std::string& path) {
+    return fs::absolute(path).lexically_normal();
+  };
+  for (const std::string& input : inputs) {
+    if (!input.empty() && place_of(input) == place_of(*path_))
+      throw Error(fmt::format("the picture would overwrite {}; give it another name", input));
+  }
   // With its own name forgotten, the flag takes that of the data, which is then no known input.
-  if (!std::filesystem::is_regular_file(*path_)) return;
+  if (!fs::is_regular_file(*path_)) return;
   std::string start(32, '\0');
   const auto size = std::ifstream(*path_).read(start.data(), std::ssize(start)).gcount();
   if (size > 0 && !report::is_picture(start))

@@ -11,6 +11,7 @@ class PageFlag {
   CLI::Option* declare(CLI::App& command, const std::string& help,
                        const std::string& flag = "--html");
   [[nodiscard]] bool given() const { return path_.has_value(); }
+  [[nodiscard]] std::string path() const { return path_.value_or(""); }
 
   /// Throws, before any work is done, unless the file is new or an earlier picture.
   void check(const std::vector<std::string>& inputs) const;

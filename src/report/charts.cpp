@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "markova/labels/tag.hpp"
+
 namespace markova::report {
 namespace {
 
@@ -22,6 +24,16 @@ std::vector<std::size_t> highest(std::span<const double> scores, std::size_t mos
   order.resize(std::min(most, order.size()));
   std::ranges::sort(order);
   return order;
+}
+
+std::vector<std::size_t> by_name(std::vector<std::size_t> chosen,
+                                 const std::vector<std::string>& labels) {
+  std::ranges::sort(chosen, {}, [&](std::size_t k) {
+    const std::string_view name = labels[k];
+    const auto tag = labels::parse_tag(name);
+    return std::tuple(tag ? tag->type : name, tag ? tag->role : labels::Role::outside, name);
+  });
+  return chosen;
 }
 
 void Axis::cover(double value) {
@@ -96,6 +108,11 @@ Markup line_chart(const std::vector<Series>& all, Axis x, Axis y) {
     key.x = canvas.key(key, name, pen);
   }
   return canvas.svg(x.to + 24, key.y + 12, y.title + " by " + x.title);
+}
+
+Cell chance_cell(double chance) {
+  return {std::sqrt(chance), chance < 0.005 ? "" : fmt::format("{:.0f}", 100 * chance),
+          number(chance)};
 }
 
 Markup heat_map(const std::vector<std::string>& names, const std::vector<std::size_t>& chosen,

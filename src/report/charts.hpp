@@ -14,6 +14,10 @@ inline constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 /// The indices of the `most` highest scores, ascending. Ties go to the lower index.
 [[nodiscard]] std::vector<std::size_t> highest(std::span<const double> scores, std::size_t most);
 
+/// `chosen` in the order of their names, with the tags of one type together.
+[[nodiscard]] std::vector<std::size_t> by_name(std::vector<std::size_t> chosen,
+                                               const std::vector<std::string>& labels);
+
 /// Places values between two coordinates.
 struct Axis {
   std::string title;
@@ -46,6 +50,9 @@ struct Cell {
   double value = 0;  ///< For `shade`; NaN is grey.
   std::string text, tip;
 };
+
+/// In percent.
+[[nodiscard]] Cell chance_cell(double chance);
 
 inline constexpr std::size_t most_heat_map_rows = 30;
 

@@ -52,9 +52,8 @@ Markup state_diagram(const States& states,
   using std::numbers::pi;
   const std::vector<std::size_t>& shown = states.coloured;
   const std::size_t count = shown.size();
-  const double least = count <= 4 ? 0 : count <= 8 ? 0.02 : 0.05;
   const double ring = count == 1 ? 0 : 70.0 + 17.0 * count;
-  const Point centre{ring + 105, count <= 2 ? 70 : ring + 95};
+  const Point centre{ring + 115, count <= 2 ? 70 : ring + 100};
   const auto angle_of = [&](std::size_t k) { return pi + 2 * pi * k / count; };
   const auto place_of = [&](std::size_t k) { return towards(centre, angle_of(k), ring); };
 
@@ -62,10 +61,13 @@ Markup state_diagram(const States& states,
   std::vector<std::pair<Point, std::string>> captions;
   std::size_t unlikely = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    for (std::size_t j = 0; j < count; ++j) {
-      const double p = chance(shown[i], shown[j]);
-      unlikely += p > 0 && p < least ? 1 : 0;
-      if (p == 0 || p < least) continue;
+    std::vector<double> chances(count);
+    for (std::size_t j = 0; j < count; ++j) chances[j] = chance(shown[i], shown[j]);
+    unlikely += count - std::ranges::count(chances, 0);
+    for (const std::size_t j : highest(chances, count <= 4 ? 4 : count <= 8 ? 3 : 2)) {
+      const double p = chances[j];
+      if (p == 0) continue;
+      --unlikely;
       const Pen pen{states.colour_of(shown[i]), 1 + 3.5 * p};
       const std::string tip = fmt::format("{} → {}: {}", legible(states.names[shown[i]], 40),
                                           legible(states.names[shown[j]], 40), number(p));
@@ -77,7 +79,8 @@ Markup state_diagram(const States& states,
                                  : draw_move(canvas, from, heading - 0.28, to, heading + pi + 0.28,
                                              std::hypot(to.x - from.x, to.y - from.y) / 4, pen, tip,
                                              count <= 3 ? 0.5 : 0.3);
-      captions.emplace_back(place, percent(p, p < 0.1 || p > 0.9 ? 1 : 0));
+      captions.emplace_back(i == j ? towards(place, angle_of(i), 14) : place,
+                            percent(p, p < 0.1 || p > 0.9 ? 1 : 0));
     }
   }
   for (const auto& [place, caption] : captions) {
@@ -93,7 +96,7 @@ Markup state_diagram(const States& states,
   }
   Markup all = canvas.svg(2 * centre.x, 2 * centre.y, "State diagram");
   if (count < states.names.size()) all += omission(counted(states.names.size() - count, "state"));
-  if (unlikely > 0) all += omission(counted(unlikely, "move") + " below " + percent(least, 0));
+  if (unlikely > 0) all += omission(counted(unlikely, "less likely move"));
   return Markup("<div>{}</div>", all);
 }
 

@@ -63,7 +63,7 @@ Markup confusions_part(const Report& report, const Review& review) {
   double largest = 1;
   for (const auto& entry : review.confusions)
     largest = std::max(largest, static_cast<double>(entry.second));
-  const std::vector<std::size_t> chosen = highest(errors, most_heat_map_rows);
+  const std::vector<std::size_t> chosen = by_name(highest(errors, most_heat_map_rows), names);
   Markup map = heat_map(names, chosen, "truth", "guess", [&](std::size_t i, std::size_t j) -> Cell {
     const auto found = review.confusions.find({names[i], names[j]});
     const std::size_t count = i == j ? report.by_label.at(names[i]).correct
@@ -89,18 +89,17 @@ Markup mistakes_part(const Review& review, std::string_view heading) {
                 word_at(text, t++), legible(truth, 24), legible(guess, 24));
     }
     rows.add(
-        R"(<tr><td class="n">{}</td><td class="n">{}</td><td>{}</td></tr>)",
+        R"(<tr><td class="n">{}</td><td class="n">{}</td><td class="n">{}</td><td>{}</td></tr>)",
         mistake.line > 0 ? mistake.line : mistake.sequence + 1,
-        mistake.confidence ? percent(std::min(*mistake.confidence, 1.0F)) : counted(mistake.length),
-        words);
+        mistake.confidence ? percent(std::min(*mistake.confidence, 1.0F)) : "",
+        counted(mistake.length), words);
   }
   const eval::Mistake& first = review.worst[0];
-  Markup part = section(
-      heading,
-      fmt::format("The {} runs of wrong labels. The truth is above the guess, which is struck out.",
-                  first.confidence ? "most confident" : "longest"));
-  part += table({first.line > 0 ? ">Line" : ">Sequence",
-                 first.confidence ? ">Confidence" : ">Tokens", "Excerpt"},
+  Markup part = section(heading, fmt::format("The {} runs of wrong labels. The truth is above the "
+                                             "guess, which is struck out. Long runs are cut short.",
+                                             first.confidence ? "most confident" : "longest"));
+  part += table({first.line > 0 ? ">Line" : ">Sequence", first.confidence ? ">Confidence" : "",
+                 ">Tokens", "Excerpt"},
                 rows);
   if (review.mistakes > review.worst.size())
     part += omission(counted(review.mistakes - review.worst.size(), "more error"));

@@ -1,5 +1,6 @@
 // An explanation in words, for a terminal and for a page.
 #include <algorithm>
+#include <map>
 
 #include "markova/tagger/inspect.hpp"
 #include "report/drawings.hpp"
@@ -68,13 +69,15 @@ class Wording {
 
   /// The strongest reasons for and against, and then the rest as one.
   [[nodiscard]] std::vector<Line> lines(const RunnerUp& other) const {
+    const std::vector<Repeated> all = merged(other);
     std::vector<Line> lines;
     Line rest;
     std::size_t unlisted = 0;
-    for (std::size_t k = 0; k < other.reasons.size(); ++k) {
-      const Reason& reason = other.reasons[k];
-      if ((reason.lead() > 0 ? k : other.reasons.size() - 1 - k) < reasons_) {
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      const auto& [reason, times] = all[k];
+      if ((reason.lead() > 0 ? k : all.size() - 1 - k) < reasons_) {
         lines.push_back(line_of(reason, other));
+        if (times > 1) lines.back().where += fmt::format(" and {} more", times - 1);
         continue;
       }
       rest.best += reason.best;
@@ -87,6 +90,38 @@ class Wording {
   }
 
  private:
+  struct Repeated {
+    Reason reason;  ///< The sum, at the earliest position.
+    std::size_t times = 0;
+  };
+
+  /// A feature that fires at several positions is one reason, or it would crowd out the others.
+  [[nodiscard]] std::vector<Repeated> merged(const RunnerUp& other) const {
+    std::map<std::tuple<Reason::Kind, std::string_view, chain::Move, chain::Move>, std::size_t>
+        places;
+    std::vector<Repeated> all;
+    for (const Reason& reason : other.reasons) {
+      const std::size_t t = reason.position;
+      chain::Move best;
+      chain::Move instead;
+      if (reason.kind == Reason::Kind::move) {
+        best = {all_.label(t - 1), all_.label(t)};
+        instead = {all_.label(t - 1, other), all_.label(t, other)};
+      }
+      const auto [place, is_new] =
+          places.try_emplace({reason.kind, reason.attribute, best, instead}, all.size());
+      if (is_new) all.push_back({{reason.kind, t, reason.attribute}});
+      auto& [sum, times] = all[place->second];
+      sum.position = std::min(sum.position, t);
+      sum.best += reason.best;
+      sum.other += reason.other;
+      ++times;
+    }
+    std::ranges::stable_sort(all, std::greater{},
+                             [](const Repeated& r) { return r.reason.lead(); });
+    return all;
+  }
+
   [[nodiscard]] Line line_of(const Reason& reason, const RunnerUp& other) const {
     const std::size_t t = reason.position;
     Line line{reason.best, reason.other, legible(reason.attribute, 48),
@@ -177,7 +212,7 @@ std::string explanation_text(const Explanation& explanation, std::size_t reasons
       const std::size_t t = explanation.tokens[k].position;
       text += fmt::format(" {}/{}", wording.word(t), wording.name(labels[t]));
     }
-    text += (p == 0 ? "" : " " + wording.changes(labels, 0)) + "\n";
+    text += p == 0 ? "\n" : fmt::format(" {}\n", wording.changes(labels, 0));
   }
   if (!wording.left_out().empty()) text += fmt::format("Left out: {}.\n", wording.left_out());
   for (const Explanation::Token& token : explanation.tokens) {

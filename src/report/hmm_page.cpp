@@ -54,10 +54,8 @@ Markup chain_part(const hmm::MarkovChain& chain, const States& states,
            table({"State", ">Start", ">Mean stay", emitted}, rows));
   if (chain.states() <= 4) return part;
   part += section("Transitions", "In percent.");
-  part += heat_map(states.names, listed, "from", "to", [&](std::size_t i, std::size_t j) {
-    const double p = chance(i, j);
-    return Cell{std::sqrt(p), p < 0.005 ? "" : fmt::format("{:.0f}", 100 * p), number(p)};
-  });
+  part += heat_map(states.names, listed, "from", "to",
+                   [&](std::size_t i, std::size_t j) { return chance_cell(chance(i, j)); });
   if (listed.size() < chain.states())
     part += omission(counted(chain.states() - listed.size(), "state") + ", the least visited");
   return part;

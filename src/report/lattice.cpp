@@ -61,7 +61,7 @@ class Strips {
 
   void draw(Tokens tokens, const std::vector<double>& xs, double end) {
     const std::vector<std::string>& names = all_.model.labels();
-    const std::vector<std::size_t> rows = rows_for(tokens);
+    const std::vector<std::size_t> rows = by_name(rows_for(tokens), names);
     std::vector<double> ys(names.size(), missing);
     for (std::size_t k = 0; k < tokens.size(); ++k)
       canvas_.text({xs[k], top_ + 16}, word(tokens[k]), {.size = 14, .bold = true});

@@ -34,7 +34,8 @@ Markup transitions_part(const Model& model, std::span<const double> importance) 
   const auto score = [&](std::size_t i, std::size_t j) -> double {
     return tagger::transition(model, {static_cast<chain::Label>(i), static_cast<chain::Label>(j)});
   };
-  const std::vector<std::size_t> chosen = highest(importance, most_heat_map_rows);
+  const std::vector<std::size_t> chosen =
+      by_name(highest(importance, most_heat_map_rows), model.labels());
   double largest = 1e-9;
   for (const std::size_t i : chosen) {
     for (const std::size_t j : chosen)
@@ -55,8 +56,7 @@ Markup transitions_part(const Model& model, std::span<const double> importance) 
     if (std::isinf(value)) return {missing, "×", "forbidden"};
     if (!counted_moves)
       return {value / largest, value == 0 ? "" : fmt::format("{:.1f}", value), number(value)};
-    return {std::exp(value / 2), fmt::format("{:.0f}", 100 * std::exp(value)),
-            number(std::exp(value))};
+    return chance_cell(std::exp(value));
   });
   if (chosen.size() < importance.size())
     part += omission(counted(importance.size() - chosen.size(), "label") + " with less weight");
@@ -118,7 +118,8 @@ Page model_page(const Model& model, std::size_t features) {
   features = std::min(features, most_features);
   body += section("Strongest features",
                   fmt::format("Up to {} for each label, and as many against it.", features));
-  const std::vector<std::size_t> chosen = highest(importance, 2 * most_heat_map_rows);
+  const std::vector<std::size_t> chosen =
+      by_name(highest(importance, 2 * most_heat_map_rows), model.labels());
   Markup tables;
   for (const std::size_t label : chosen) {
     if (!by_label[label].empty()) tables += label_table(model, by_label[label], features);

@@ -70,7 +70,8 @@ class Plot {
       trace.push_back({middle, y(ranges[s].low)});
       if (ranges[s].high > ranges[s].low) trace.push_back({middle, y(ranges[s].high)});
     }
-    canvas_.line(trace, {ink, y.whole && slices_.size() < most_signal_slices ? 4 : 0.9});
+    const bool dense = slices_.back().last > slices_.size();
+    canvas_.line(trace, {dense ? faint_ink : ink, dense ? 0.6 : y.whole ? 4 : 1});
     for_each_run([&](std::size_t state, double left, double right) {
       if (means.empty()) return;
       const double level = y(means[state][column]);
@@ -84,7 +85,7 @@ class Plot {
 
   /// Each state's share of each slice, stacked.
   Markup finish() {
-    const Axis y = next_axis(details_.chances.empty() ? "share" : "P(state)", 56);
+    const Axis y = next_axis(details_.chances.empty() ? "state" : "P(state)", 56);
     canvas_.text({10, (y.from + y.to) / 2}, y.title, {.turn = -90});
     canvas_.box({x_.from, y.to}, x_.to - x_.from, y.from - y.to,
                 states_.colour_of(states_.names.size()));

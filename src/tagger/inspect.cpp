@@ -128,6 +128,7 @@ std::string_view template_of(const Model& model, std::string_view attribute) {
   std::size_t matches = 0;
   for (const std::string_view line : template_lines(model)) {
     const std::size_t macro = line.find('%');
+    if (macro == std::string_view::npos && line == attribute) return "any token";
     if (macro == std::string_view::npos || !attribute.starts_with(line.substr(0, macro))) continue;
     found = line.substr(macro);
     ++matches;
