@@ -1,8 +1,6 @@
-// markova explain, and the flag with which commands write pictures.
+// markova explain: why each label won.
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <fstream>
 #include <sstream>
 
 #include "cli/commands.hpp"
@@ -94,33 +92,6 @@ struct Explain {
 };
 
 }  // namespace
-
-CLI::Option* PageFlag::declare(CLI::App& command, const std::string& help,
-                               const std::string& flag) {
-  return command.add_option(flag, path_, help)->type_name("FILE");
-}
-
-void PageFlag::check(const std::vector<std::string>& inputs) const {
-  if (!path_) return;
-  if (*path_ == "-") throw Error("a picture goes to a file; give its name in place of -");
-  check_output(*path_, inputs);
-  namespace fs = std::filesystem;
-  // A model that the command has yet to write counts too.
-  const auto place_of = [](const std::string& path) {
-    return fs::absolute(path).lexically_normal();
-  };
-  for (const std::string& input : inputs) {
-    if (!input.empty() && place_of(input) == place_of(*path_))
-      throw Error(fmt::format("the picture would overwrite {}; give it another name", input));
-  }
-  // With its own name forgotten, the flag takes that of the data, which is then no known input.
-  if (!fs::is_regular_file(*path_)) return;
-  std::string start(32, '\0');
-  const auto size = std::ifstream(*path_).read(start.data(), std::ssize(start)).gcount();
-  if (size > 0 && !report::is_picture(start))
-    throw Error(
-        fmt::format("the picture would overwrite {}, which is not one; give another name", *path_));
-}
 
 void add_explain(CLI::App& app) {
   const auto job = std::make_shared<Explain>();

@@ -32,6 +32,12 @@ Point draw_move(Canvas& canvas, Point from, double leaving, Point to, double ent
   return place;
 }
 
+/// Where a state is seldom left, the small digits are what matters.
+std::string caption_of(double chance) {
+  const double near = std::min(chance, 1 - chance);
+  return percent(chance, near >= 0.1 || near <= 0 ? 0 : near >= 0.001 ? 1 : 3);
+}
+
 }  // namespace
 
 States::States(std::vector<std::string> given_names, std::span<const double> importance)
@@ -79,8 +85,7 @@ Markup state_diagram(const States& states,
                                  : draw_move(canvas, from, heading - 0.28, to, heading + pi + 0.28,
                                              std::hypot(to.x - from.x, to.y - from.y) / 4, pen, tip,
                                              count <= 3 ? 0.5 : 0.3);
-      captions.emplace_back(i == j ? towards(place, angle_of(i), 14) : place,
-                            percent(p, p < 0.1 || p > 0.9 ? 1 : 0));
+      captions.emplace_back(i == j ? towards(place, angle_of(i), 14) : place, caption_of(p));
     }
   }
   for (const auto& [place, caption] : captions) {

@@ -102,11 +102,14 @@ Page model_page(const Model& model, std::size_t features) {
   constexpr std::size_t most_features = 50;
   std::vector<std::vector<Feature>> by_label(model.labels().size());
   std::vector<double> importance(by_label.size());
+  const bool counted_moves = model.kind() == tagger::Kind::hmm;
   const std::vector<Feature> all = model.features();
   for (const Feature& feature : all) {
+    // An HMM's commonest labels are those that its moves lead to.
+    if (counted_moves && feature.previous) importance[feature.label] += std::exp(feature.weight);
     if (!feature.attribute || std::isinf(feature.weight)) continue;
     by_label[feature.label].push_back(feature);
-    importance[feature.label] += std::abs(feature.weight);
+    if (!counted_moves) importance[feature.label] += std::abs(feature.weight);
   }
   Markup body = headlines({{"labels", counted(by_label.size())},
                            {"attributes", counted(model.attributes().size())},
