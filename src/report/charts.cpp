@@ -96,6 +96,7 @@ Markup line_chart(const std::vector<Series>& all, Axis x, Axis y) {
   bool first = true;
   for (const auto& [name, values, pen] : all) {
     std::vector<Point> points;
+    points.reserve(values.size());
     for (const Point value : values) points.push_back({x(value.x), y(value.y)});
     canvas.line(points, pen);
     for (std::size_t k = 0; points.size() <= 40 && !pen.dashed && k < points.size(); ++k) {
