@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from markova import chain, metrics, pycrfsuite
+from markova import chain, metrics, pictures, pycrfsuite
 from markova._core import Error
 from markova._core import version as __version__
 from markova._estimator import NotFittedError
@@ -34,6 +34,7 @@ __all__ = [
     "load",
     "metrics",
     "mrf",
+    "pictures",
     "pycrfsuite",
     "read",
     "speech",

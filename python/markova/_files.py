@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from markova import _core
+from markova import _core, pictures
 from markova._setup import options_of, setup_of
 from markova._taggers import CRF, MEMM, HMMTagger, MaxEnt, NaiveBayes
 from markova.segment import Segmenter
@@ -60,11 +60,13 @@ def compare(
     encoding: str = "UTF-8",
     fields: Sequence[str] | None = None,
     **parameters: Any,
-) -> list[dict[str, Any]]:
+) -> pictures.Comparison:
     """The scores, times and size of all five kinds of model, trained with a CRF's `parameters`."""
     recipe = CRF(**parameters)
     reading = _core.ReadOptions(format, encoding, fields, False)
-    rows = _core.compare(
+    rows, page = _core.compare(
         os.fspath(train), os.fspath(test), reading, setup_of(recipe), options_of(recipe)
     )
-    return [json.loads(row) for row in rows]
+    found = pictures.Comparison(map(json.loads, rows))
+    found.page = pictures.Page(page)
+    return found

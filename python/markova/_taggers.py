@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Self, TypeVar, Unpack
 
-from markova import _core, metrics, pycrfsuite
+from markova import _core, metrics, pictures, pycrfsuite
 from markova._estimator import Estimator, not_fitted
 from markova._log import ProgressBar, TrainLog
 from markova._model_file import ModelFile
@@ -227,6 +227,29 @@ class SequenceTagger(Estimator):
         """Expected counts by (attribute, previous label, label), with None for a missing part."""
         features = self._tagger(allowed, constraints).expectations(xseq, allowed)
         return {(attribute, before, label): count for attribute, before, label, count in features}
+
+    def explain(
+        self,
+        xseq: Iterable[Any],
+        *,
+        tokens: Iterable[str] | None = None,
+        top: int = 5,
+        nbest: int = 3,
+        start: int = 0,
+        length: int = 100,
+        allowed: Iterable[Any] | None = None,
+        **constraints: Unpack[Constraints],
+    ) -> pictures.Explanation:
+        """Why each label won, for `length` tokens from `start`. `tokens` name items of features."""
+        counts = map(pictures._count, ("start", "length", "nbest"), (start, length, nbest))
+        found = self._tagger(allowed, constraints).explain(xseq, allowed, *counts)
+        return pictures.Explanation(found, tokens, top)
+
+    def _page(self, top: int) -> _core.Page:
+        return _core.model_page(self._fitted(), top)
+
+    def _repr_html_(self) -> str | None:
+        return pictures._in_notebook(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """For `markova.load` and the command line."""

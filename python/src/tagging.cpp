@@ -1,5 +1,5 @@
 #include "base/threads.hpp"
-#include "markova/tagger/tagger.hpp"
+#include "markova/tagger/explain.hpp"
 #include "sequences.hpp"
 
 namespace markova::python {
@@ -80,6 +80,14 @@ class Tagger {
     const Loan worker = filled(sequence, allowed);
     return list_of(without_gil([&] { return worker->tagger.expectations(worker->batch, 0); }),
                    first_.model());
+  }
+
+  tagger::Explanation explain(nb::handle sequence, nb::handle allowed, std::size_t first,
+                              std::size_t tokens, std::size_t paths) {
+    const Loan worker = filled(sequence, allowed);
+    return without_gil([&] {
+      return tagger::explain(worker->tagger, worker->batch, 0, {first, tokens, paths});
+    });
   }
 
  private:
@@ -164,6 +172,8 @@ void bind_tagging(nb::module_& module) {
            "threads"_a)
       .def("tag", &Tagger::tag, "sequence"_a.none(), "allowed"_a.none(), "marginals"_a)
       .def("chain", &Tagger::chain, "sequence"_a.none(), "allowed"_a.none())
+      .def("explain", &Tagger::explain, "sequence"_a.none(), "allowed"_a.none(), "first"_a,
+           "tokens"_a, "paths"_a)
       .def("log_joint", &Tagger::log_joint, "sequence"_a.none(), "labels"_a.none())
       .def("expectations", &Tagger::expectations, "sequence"_a.none(), "allowed"_a.none());
 }

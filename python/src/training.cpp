@@ -1,6 +1,6 @@
 #include <chrono>
 
-#include "markova/tagger/compare.hpp"
+#include "markova/report/pages.hpp"
 #include "sequences.hpp"
 
 namespace markova::python {
@@ -164,8 +164,9 @@ void bind_training(nb::module_& module) {
       stop_on_ctrl_c();
       rows.push_back(rung.json());
     };
-    without_gil([&] { return tagger::compare(train, test, reading, setup, options, collect); });
-    return rows;
+    const auto rungs =
+        without_gil([&] { return tagger::compare(train, test, reading, setup, options, collect); });
+    return std::pair(rows, report::comparison_page(rungs));
   });
 }
 

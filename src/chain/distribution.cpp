@@ -8,6 +8,7 @@
 #include "base/memory.hpp"
 #include "chain/log_space.hpp"
 #include "chain/trellis.hpp"
+#include "chain/viterbi.hpp"
 #include "markova/base/random.hpp"
 
 namespace markova::chain {
@@ -84,7 +85,9 @@ std::vector<Path> Distribution<Real>::n_best(std::size_t n) {
   }
   std::vector<Path> paths(1, {std::vector<Label>(length())});
   if (length() == 0) return paths;
-  paths[0].score = viterbi<Real>(lattice_, paths[0].labels, for_others_).value_or(none);
+  paths[0].score =
+      (n > 1 ? viterbi_with_table<Real> : viterbi<Real>)(lattice_, paths[0].labels, for_others_)
+          .value_or(none);
   if (paths[0].score == none) throw NoLegalPath();
   if (n > 1) {
     const auto best = for_others_.forward.view();

@@ -1,4 +1,4 @@
-#include "chain/few_labels.hpp"
+#include "chain/viterbi.hpp"
 
 #include <bit>
 
@@ -22,9 +22,7 @@ using namespace simd::HWY_NAMESPACE;
 std::optional<double> best_of_few(const Lattice<float>& lattice, std::span<Label> path) {
 #if HWY_TARGET == HWY_SCALAR  // It has one lane.
   Workspace<float> scratch;
-  Lattice<float> general = lattice;
-  general.adjust_edges = [](std::size_t, Rows<float>) {};
-  return viterbi(general, path, scratch);
+  return viterbi_with_table(lattice, path, scratch);
 #else
   constexpr float none = forbidden<float>;
   const hn::FixedTag<float, 4> d;

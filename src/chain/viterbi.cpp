@@ -2,8 +2,9 @@
 #include <cassert>
 
 #include "base/simd.hpp"
-#include "chain/few_labels.hpp"
+
 #include "chain/tables.hpp"
+#include "chain/viterbi.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "chain/viterbi.cpp"
@@ -220,17 +221,29 @@ HWY_EXPORT(best_float);
 HWY_EXPORT(best_double);
 
 template <std::floating_point Real>
-std::optional<double> viterbi(const Lattice<Real>& lattice, std::span<Label> path,
-                              Workspace<Real>& scratch) {
+std::optional<double> viterbi_with_table(const Lattice<Real>& lattice, std::span<Label> path,
+                                         Workspace<Real>& scratch) {
   assert(lattice.edges->tables().use != Use::sums && path.size() == lattice.node.rows());
   if constexpr (std::is_same_v<Real, float>) {
-    if (lattice.node.columns() <= 4 && !lattice.edges_vary()) return viterbi_of_few(lattice, path);
     return HWY_DYNAMIC_DISPATCH(best_float)(lattice, path, scratch);
   } else {
     return HWY_DYNAMIC_DISPATCH(best_double)(lattice, path, scratch);
   }
 }
 
+template <std::floating_point Real>
+std::optional<double> viterbi(const Lattice<Real>& lattice, std::span<Label> path,
+                              Workspace<Real>& scratch) {
+  if constexpr (std::is_same_v<Real, float>) {
+    if (lattice.node.columns() <= 4 && !lattice.edges_vary()) return viterbi_of_few(lattice, path);
+  }
+  return viterbi_with_table(lattice, path, scratch);
+}
+
+template std::optional<double> viterbi_with_table(const Lattice<float>&, std::span<Label>,
+                                                  Workspace<float>&);
+template std::optional<double> viterbi_with_table(const Lattice<double>&, std::span<Label>,
+                                                  Workspace<double>&);
 template std::optional<double> viterbi(const Lattice<float>&, std::span<Label>, Workspace<float>&);
 template std::optional<double> viterbi(const Lattice<double>&, std::span<Label>,
                                        Workspace<double>&);

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
+#include "cli/page_flag.hpp"
 #include "markova/eval/scorer.hpp"
 #include "markova/segment/scores.hpp"
 #include "markova/tagger/inspect.hpp"
@@ -74,37 +75,43 @@ struct Eval : Job {
   bool json = false;
   std::string task, guess, words;
   DictionaryFlags dictionaries;
+  PageFlag html;
 
   void run() const {
+    html.check({file, model, guess, words});
+    eval::Review review;
+    eval::Review* wanted = html.given() ? &review : nullptr;
     const corpus::ReadOptions reading = data.over({.characters = true});
     const bool of_words =
         model.empty() ? reading.format == corpus::Format::segmented : segment::is_for_words(model);
     const bool plain = decoder == "viterbi" && constraints.value().empty() && !strict;
     if (task.empty() && guess.empty() && words.empty() && !dictionaries.given() &&
         !(of_words && plain))
-      return score_labels();
+      return score_labels(wanted);
     if (!plain) throw Error("words are scored without a decoder, constraints or --strict");
-    const segment::WordScores scores = score_words(reading);
+    const segment::WordScores scores = score_words(reading, wanted);
+    if (wanted) html.write(report::evaluation_page(scores.report, review));
     print(json ? scores.json() + "\n" : scores.text());
   }
 
-  [[nodiscard]] segment::WordScores score_words(const corpus::ReadOptions& reading) const {
+  [[nodiscard]] segment::WordScores score_words(const corpus::ReadOptions& reading,
+                                                eval::Review* review) const {
     corpus::Reader truth(file, reading);
     const auto listed = words.empty() ? nullptr : segment::vocabulary_in(words, reading.encoding);
     if (!guess.empty()) {
       if (!model.empty() || dictionaries.given())
         throw Error("--guess is scored as it stands; give no model or dictionary");
       corpus::Reader guessed(guess, reading);
-      return segment::score_words(truth, guessed, listed);
+      return segment::score_words(truth, guessed, listed, review);
     }
     segment::Segmenter segmenter(model.empty() ? segment::Models::standard()
                                                : segment::Models::load(model));
     const segment::Dictionary dictionary = dictionaries.load();
     return segment::score_words(truth, segmenter, {&dictionary},
-                                listed ? listed : vocabulary_of(segmenter.models()));
+                                listed ? listed : vocabulary_of(segmenter.models()), review);
   }
 
-  void score_labels() const {
+  void score_labels(eval::Review* review) const {
     const auto mode = strict ? eval::Mode::strict : eval::Mode::lenient;
     if (model.empty() && (decoder != "viterbi" || !constraints.value().empty())) {
       throw Error("a decoder or a constraint needs a model to apply it to; give -m");
@@ -112,26 +119,32 @@ struct Eval : Job {
     const auto tagger = model.empty() ? std::nullopt : std::optional(load());
     corpus::Reader reader(
         file, data.over(tagger ? tagger->model().read_options() : corpus::ReadOptions{}));
-    const eval::Report report = tagger ? evaluate(*tagger, reader, mode, options.over().threads)
-                                       : eval::score_file(reader, mode);
+    const eval::Report report =
+        tagger ? evaluate(*tagger, reader, mode, options.over().threads, review)
+               : eval::score_file(reader, mode, review);
     if (report.tokens == 0) {
       throw InputError({.file = file == "-" ? "standard input" : file,
                         .cause = "there are no tokens to score",
                         .remedy = "give labelled data"});
     }
+    if (review) html.write(report::evaluation_page(report, *review));
     print(json ? report.json() + "\n" : report.text());
   }
 };
 
 struct Inspect {
   std::string model;
-  std::size_t top = 20;
+  std::optional<std::size_t> top;
   bool all = false;
   bool json = false;
+  PageFlag html;
 
   void run() const {
+    html.check({model});
+    if (html.given())
+      return html.write(report::model_page(model, top.value_or(report::usual_reasons)));
     const Model tagger = Model::load(model);
-    const std::size_t most = all ? tagger::all_features : top;
+    const std::size_t most = all ? tagger::all_features : top.value_or(20);
     print(json ? inspect_as_json(tagger, most) + "\n" : inspect_as_text(tagger, most));
   }
 };
@@ -171,6 +184,7 @@ void add_eval(CLI::App& app) {
   eval->declare_in(command, "Labelled data; without -m, its last two columns are truth and guess");
   command.add_flag("--strict", eval->strict, "Drop the spans that break the tag scheme");
   command.add_flag("--json", eval->json, "Print the scores as JSON");
+  eval->html.declare(command, "Also write a page of confusions, errors and confidence");
   auto& of_words = *command.add_option_group("Chinese words");
   of_words.add_option("--task", eval->task, "Score the words of the built-in model, or of -m")
       ->type_name("")
@@ -211,6 +225,9 @@ void add_inspect(CLI::App& app) {
       ->check(CLI::NonNegativeNumber.description(""));
   command.add_flag("--all", inspect->all, "List every weight");
   command.add_flag("--json", inspect->json, "Print JSON");
+  inspect->html
+      .declare(command, "Write a page in place of the text; --top is then per label (default: 5)")
+      ->excludes("--all", "--json");
   command.callback([inspect] { inspect->run(); });
 }
 

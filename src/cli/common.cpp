@@ -114,7 +114,8 @@ void check_output(const std::string& output, const std::vector<std::string>& inp
     std::error_code missing;
     if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, missing))
       continue;
-    throw Error(fmt::format("the model would overwrite the input {}; give -o another name", input));
+    throw Error(
+        fmt::format("the output would overwrite the input {}; give it another name", input));
   }
 }
 

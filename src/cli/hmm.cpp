@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
+#include "cli/page_flag.hpp"
 #include "markova/corpus/series.hpp"
 #include "markova/hmm/fit.hpp"
 #include "store/container.hpp"
@@ -32,6 +33,7 @@ struct Job {
   std::string model;
   corpus::SeriesOptions reading;
   OptionFlags flags;
+  PageFlag html;
   bool json = false;
 
   void declare_in(CLI::App& command) {
@@ -115,6 +117,7 @@ struct Fit : Job {
 
   void run() {
     check_output(model, {file});
+    html.check({file, init, model});
     const auto earlier =
         init.empty() ? std::nullopt : std::optional(hmm::Saved::from(store::read_file(init), init));
     reading.symbols = family.name == "categorical";
@@ -145,6 +148,11 @@ struct Fit : Job {
     const hmm::Saved saved{family, fitted.model, series.columns,
                            earlier ? earlier->symbols : series.symbols, names};
     store::write_file(model, saved.bytes().view);
+    if (html.given()) {
+      const hmm::StatePath path = saved.model.viterbi(data, options.threads).states;
+      html.write(report::hmm_page(
+          saved.model, {saved.columns, saved.symbols, names, fitted.history, data, path}));
+    }
 
     Json summary = scores_of(fitted.model, data_of(series), options.threads);
     if (!quiet)
@@ -177,17 +185,20 @@ struct Decode : Job {
   bool marginals = false;
 
   void run() {
+    html.check({file, model});
     const hmm::Saved saved = load();
     const Series series = read_for(saved);
     const hmm::Data data = data_of(series);
     const std::size_t count = saved.model.states();
-    std::vector<double> chances(marginals || decoder != "viterbi" ? data.frames.rows * count : 0);
+    std::vector<double> chances(
+        marginals || html.given() || decoder != "viterbi" ? data.frames.rows * count : 0);
     if (decoder == "filter") saved.model.filter(data, chances);
     if (decoder != "filter" && !chances.empty())
       saved.model.smooth(data, chances, flags.over().threads);
     const hmm::StatePath path = decoder == "viterbi"
                                     ? saved.model.viterbi(data, flags.over().threads).states
                                     : hmm::StatePath();
+    hmm::StatePath decoded;
     std::string text = "sequence,state";
     for (std::size_t k = 0; marginals && k < count; ++k)
       text += "," + csv("p_" + state_name(saved, k));
@@ -195,13 +206,15 @@ struct Decode : Job {
       for (const std::size_t end = t + series.lengths[s]; t < end; ++t) {
         const auto row = std::span(chances).subspan(chances.empty() ? 0 : t * count,
                                                     chances.empty() ? 0 : count);
-        text += fmt::format(
-            "\n{},{}", s,
-            csv(state_name(saved,
-                           path.empty() ? std::ranges::max_element(row) - row.begin() : path[t])));
+        decoded.push_back(path.empty() ? std::ranges::max_element(row) - row.begin() : path[t]);
+        text += fmt::format("\n{},{}", s, csv(state_name(saved, decoded[t])));
         if (marginals) text += fmt::format(",{:.6f}", fmt::join(row, ","));
       }
     }
+    if (html.given())
+      html.write(report::hmm_page(
+          saved.model,
+          {saved.columns, saved.symbols, saved.state_names, {}, data, decoded, chances}));
     print(text + "\n");
   }
 };
@@ -236,6 +249,8 @@ std::pair<CLI::App&, Command&> add(CLI::App& parent, const std::string& name,
   if (name != "sample") job->declare_in(command);
   if (name == "fit" || name == "score")
     command.add_flag("--json", job->json, "Print the results as JSON");
+  if (name == "fit" || name == "decode")
+    job->html.declare(command, "Also write a page with the state diagram and the decoded states");
   if (name == "fit" || name == "sample")
     job->flags.declare(command, loglinear::option_named("seed"))
         ->description("For the random numbers (default: 0)");

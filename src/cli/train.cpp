@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
+#include "cli/page_flag.hpp"
 #include "cli/progress.hpp"
 #include "markova/tagger/compare.hpp"
 #include "store/container.hpp"
@@ -139,10 +140,12 @@ struct Train : Recipe {
 
 struct Compare : Recipe {
   std::string train, test;
+  PageFlag html;
 
   void run() const {
+    html.check({train, test, templates, words});
     store::Json rows = store::Json::array();
-    tagger::compare(train, test, data.over({}), setup(), options(), [&](const tagger::Rung& rung) {
+    const auto show = [&](const tagger::Rung& rung) {
       rows.push_back(store::Json::parse(rung.json()));
       if (json) return;
       if (rows.size() == 1) print("model        accuracy       F1  training   testing      size\n");
@@ -150,7 +153,9 @@ struct Compare : Recipe {
                         name_of(rung.kind), 100 * rung.report.accuracy(),
                         100 * rung.report.total.f1(), rung.train_seconds, rung.test_seconds,
                         static_cast<double>(rung.bytes) / 1e6));
-    });
+    };
+    const auto rungs = tagger::compare(train, test, data.over({}), setup(), options(), show);
+    if (html.given()) html.write(report::comparison_page(rungs));
     if (json) print(store::Json{{"models", rows}}.dump() + "\n");
   }
 };
@@ -185,6 +190,7 @@ void add_compare(CLI::App& app) {
       ->required();
   command.add_option("TEST", compare->test, "Labelled data to score on")->type_name("")->required();
   compare->declare_in(command);
+  compare->html.declare(command, "Also write a page of scores, confidence and errors");
   command.callback([compare] { compare->run(); });
 }
 

@@ -45,6 +45,14 @@ class Sentences {
     return batch.error_at(first_, std::move(cause), std::move(remedy));
   }
 
+  void add_to(eval::Review& review, std::span<const std::string_view> truth,
+              std::span<const std::string_view> guess) const {
+    std::vector<std::string> characters;
+    for (const char32_t code : text) characters.push_back(text::encoded({&code, 1}));
+    const std::vector<std::string_view> tokens(characters.begin(), characters.end());
+    if (!text.empty()) review.add({truth, guess, tokens, {}, batch.lines[first_]});
+  }
+
   corpus::Batch batch;
   std::u32string text;
   std::vector<Token> words;
@@ -65,7 +73,8 @@ std::vector<std::string_view> labels_of(std::span<const Token> words) {
 }
 
 template <class Guess>
-WordScores score(corpus::Reader& reader, const Vocabulary& vocabulary, const Guess& guess) {
+WordScores score(corpus::Reader& reader, const Vocabulary& vocabulary, eval::Review* review,
+                 const Guess& guess) {
   eval::Scorer scorer;
   eval::Counts unknown;
   Sentences truth(reader);
@@ -73,6 +82,7 @@ WordScores score(corpus::Reader& reader, const Vocabulary& vocabulary, const Gue
     const auto wanted = labels_of(truth.words);
     const auto found = labels_of(guess(truth));
     scorer.add(wanted, found);
+    if (review) truth.add_to(*review, wanted, found);
     for (const Token& word : truth.words) {
       const std::size_t size = word.end - word.begin;
       if (!vocabulary || vocabulary(text::encoded(truth.text.substr(word.begin, size)))) continue;
@@ -148,15 +158,16 @@ Vocabulary vocabulary_of(const Models& models) {
 }
 
 WordScores score_words(corpus::Reader& truth, Segmenter& segmenter, const Request& request,
-                       const Vocabulary& vocabulary) {
-  return score(truth, vocabulary, [&](const Sentences& sentence) {
+                       const Vocabulary& vocabulary, eval::Review* review) {
+  return score(truth, vocabulary, review, [&](const Sentences& sentence) {
     return segmenter.cut(sentence.text, request).words;
   });
 }
 
-WordScores score_words(corpus::Reader& truth, corpus::Reader& guess, const Vocabulary& vocabulary) {
+WordScores score_words(corpus::Reader& truth, corpus::Reader& guess, const Vocabulary& vocabulary,
+                       eval::Review* review) {
   Sentences guessed(guess);
-  WordScores scores = score(truth, vocabulary, [&](const Sentences& sentence) {
+  WordScores scores = score(truth, vocabulary, review, [&](const Sentences& sentence) {
     if (!guessed.next())
       throw sentence.error("the guess ends before this line", "give the same text");
     if (guessed.text != sentence.text)

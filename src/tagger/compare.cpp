@@ -48,6 +48,10 @@ std::vector<Rung> compare(const std::string& train, const std::string& test,
           {.file = test, .cause = "there are no tokens to score", .remedy = "give labelled data"});
     rungs.push_back({kind, std::move(report), seconds(trained - start),
                      seconds(Clock::now() - trained), model.bytes().size()});
+    // Marginals take time, so the review has a pass of its own.
+    reader = corpus::Reader(test, testing);
+    std::ignore =
+        evaluate(Tagger(model), reader, eval::Mode::lenient, options.threads, &rungs.back().review);
     if (observe) observe(rungs.back());
   }
   return rungs;

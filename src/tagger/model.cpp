@@ -81,6 +81,7 @@ Model make_model(const Contents& contents) {
   packer.add("moves", layout.moves);
   packer.add("weights", contents.weights);
   packer.add("offsets", contents.offsets);
+  if (!contents.curve.empty()) packer.add("curve", contents.curve);
   add_attributes(packer, "node", contents.attributes.node, layout.node);
   add_attributes(packer, "edge", contents.attributes.edge, layout.edge);
   const Input& input = contents.input;

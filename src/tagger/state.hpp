@@ -2,7 +2,7 @@
 
 #include "features/templates.hpp"
 #include "loglinear/layout.hpp"
-#include "markova/tagger/model.hpp"
+#include "markova/tagger/inspect.hpp"
 #include "store/container.hpp"
 #include "tagger/scoring.hpp"
 
@@ -32,6 +32,7 @@ struct Contents {
   std::span<const float> offsets;
   bool closed_vocabulary = false;  ///< Whether a word that was not seen has no probability.
   Task task = Task::none;
+  std::span<const CurvePoint> curve;  ///< To be written; `learning_curve` reads it.
 };
 
 /// Views of a model file's bytes, and the little that is derived from them.

@@ -25,6 +25,18 @@ void for_each_batch(const Worker& worker, corpus::Reader& reader, std::size_t th
                    [&](std::size_t slot) { consume(workers[slot], batches[slot]); });
 }
 
+void review_sequence(const corpus::Batch& batch, std::size_t first, const Tagging& tagging,
+                     eval::Guessed sequence, eval::Review& review) {
+  if (sequence.truth.empty()) return;
+  std::vector<std::string_view> tokens;
+  std::vector<float> confidence;
+  for (std::size_t t = first; t < first + sequence.truth.size(); ++t) {
+    if (batch.columns > 0) tokens.push_back(batch.column(t, 0));
+    if (tagging.marginals.rows() > 0) confidence.push_back(tagging.marginals[t][tagging.labels[t]]);
+  }
+  review.add({sequence.truth, sequence.guess, tokens, confidence, batch.lines[first]});
+}
+
 }  // namespace
 
 void tag_file(const Tagger& tagger, corpus::Reader& reader, const OutputOptions& options,
@@ -38,7 +50,7 @@ void tag_file(const Tagger& tagger, corpus::Reader& reader, const OutputOptions&
 }
 
 eval::Report evaluate(const Tagger& tagger, corpus::Reader& reader, eval::Mode mode,
-                      std::size_t threads) {
+                      std::size_t threads, eval::Review* review) {
   struct Item {
     Tagger tagger;
     Tagging tagging;
@@ -53,23 +65,27 @@ eval::Report evaluate(const Tagger& tagger, corpus::Reader& reader, eval::Mode m
                       columns, batch.columns, batch.labels.empty() ? "none" : "a label"),
           "give data like the training data, with its true labels");
     }
-    item.tagger.tag(batch, item.tagging);
+    item.tagger.tag(
+        batch, item.tagging,
+        review && batch.tokens() > 0 && item.tagger.distribution(batch, 0).has_probabilities());
   };
   eval::Scorer scorer(mode);
   std::vector<std::string_view> truth;
   std::vector<std::string_view> guess;
-  for_each_batch(Item{tagger}, reader, threads, work,
-                 [&](const Item& item, const corpus::Batch& batch) {
-                   for (std::size_t s = 0; s < batch.sequences(); ++s) {
-                     truth.clear();
-                     guess.clear();
-                     for (std::size_t t = batch.first_token[s]; t < batch.first_token[s + 1]; ++t) {
-                       truth.push_back(batch.view(batch.labels[t]));
-                       guess.push_back(model.labels()[item.tagging.labels[t]]);
-                     }
-                     scorer.add(truth, guess);
-                   }
-                 });
+  for_each_batch(
+      Item{tagger}, reader, threads, work, [&](const Item& item, const corpus::Batch& batch) {
+        for (std::size_t s = 0; s < batch.sequences(); ++s) {
+          truth.clear();
+          guess.clear();
+          for (std::size_t t = batch.first_token[s]; t < batch.first_token[s + 1]; ++t) {
+            truth.push_back(batch.view(batch.labels[t]));
+            guess.push_back(model.labels()[item.tagging.labels[t]]);
+          }
+          scorer.add(truth, guess);
+          if (review)
+            review_sequence(batch, batch.first_token[s], item.tagging, {truth, guess}, *review);
+        }
+      });
   return scorer.report();
 }
 

@@ -80,6 +80,8 @@ class Run {
     const auto node = data_.examples.attributes.node.select(order.node);
     const auto edge = data_.examples.attributes.edge.select(order.edge);
     const bool closed = data_.kind == Kind::hmm && options_.smoothing == 0;
+    std::vector<CurvePoint> curve;
+    for (const std::size_t k : curve_samples(curve_.size())) curve.push_back(curve_[k]);
     return {make_model({data_.kind,
                         selection_.labels,
                         constraints_,
@@ -92,7 +94,8 @@ class Run {
                         {node.index(), edge.index()},
                         offsets,
                         closed,
-                        data_.task}),
+                        data_.task,
+                        curve}),
             progress_, outcome};
   }
 
@@ -102,6 +105,7 @@ class Run {
   Selection selection_;
   chain::Constraints constraints_;
   Progress progress_;
+  std::vector<CurvePoint> curve_;
 };
 
 class Counting : Run {
@@ -158,6 +162,8 @@ class Optimising : Run {
     const auto watch = [&](const optim::Iteration& iteration, Weights now) {
       progress_.iteration = iteration;
       if (development_) track(now);
+      curve_.push_back({static_cast<double>(iteration.number), iteration.objective,
+                        development_ ? progress_.development->headline() : -1});
       return (!observe || observe(progress_)) && !out_of_patience();
     };
     optim::Outcome outcome = train({*problem_, options, threads_, weights, watch});

@@ -97,3 +97,10 @@ def test_inspect_and_convert(cli, files):
     assert cli("tag", "test.txt", "-m", "hmm", "--marginals") == cli(
         "tag", "test.txt", "-m", "crf", "--marginals"
     )
+
+
+def test_nbest_lists_every_path_of_a_few_labels(cli):
+    cli("train", "-o", "few", text="a A\nb B\nb A\n")
+    paths = json.loads(cli("tag", "-m", "few", "--nbest", 9, "--output", "jsonl", text="a\nb\na\n"))
+    assert len({tuple(path["labels"]) for path in paths["nbest"]}) == 8
+    assert sum(path["probability"] for path in paths["nbest"]) == pytest.approx(1, abs=1e-4)

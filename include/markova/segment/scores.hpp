@@ -6,6 +6,7 @@
 
 #include "markova/corpus/reader.hpp"
 #include "markova/eval/report.hpp"
+#include "markova/eval/review.hpp"
 #include "markova/segment/segmenter.hpp"
 
 namespace markova::segment {
@@ -28,9 +29,10 @@ using Vocabulary = std::function<bool(std::string_view)>;
 
 /// Cuts the text of `truth`, which gives characters, and scores the words.
 [[nodiscard]] WordScores score_words(corpus::Reader& truth, Segmenter& segmenter,
-                                     const Request& request, const Vocabulary& vocabulary);
+                                     const Request& request, const Vocabulary& vocabulary,
+                                     eval::Review* review = nullptr);
 /// Scores the words of another file. Text that differs is an InputError.
 [[nodiscard]] WordScores score_words(corpus::Reader& truth, corpus::Reader& guess,
-                                     const Vocabulary& vocabulary);
+                                     const Vocabulary& vocabulary, eval::Review* review = nullptr);
 
 }  // namespace markova::segment

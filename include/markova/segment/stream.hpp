@@ -14,7 +14,8 @@ struct OutputOptions {
 };
 
 /// Segments a text file ("-" is standard input) line by line, in memory that grows with neither the
-/// file nor a line, and calls `write` with the output in order. `thread_count` is 0 for one per core.
+/// file nor a line, and calls `write` with the output in order. `thread_count` is 0 for one per
+/// core.
 void segment_file(const Segmenter& segmenter, const std::string& path, const std::string& encoding,
                   Request request, const OutputOptions& options, std::size_t thread_count,
                   const std::function<void(std::string_view)>& write);

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "markova/eval/report.hpp"
+#include "markova/eval/review.hpp"
 #include "markova/tagger/tagger.hpp"
 
 // A model applied to a whole file, in memory that does not grow with it. `threads` is 0 for one per
@@ -33,8 +34,8 @@ struct OutputOptions {
 void tag_file(const Tagger& tagger, corpus::Reader& reader, const OutputOptions& options,
               std::size_t threads, const std::function<void(std::string_view)>& write);
 
-/// Scores a tagger against the labels of a file.
+/// Scores a tagger against the labels of a file. `review`, if any, sees each sequence too.
 [[nodiscard]] eval::Report evaluate(const Tagger& tagger, corpus::Reader& reader, eval::Mode mode,
-                                    std::size_t threads);
+                                    std::size_t threads, eval::Review* review = nullptr);
 
 }  // namespace markova::tagger

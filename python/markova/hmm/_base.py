@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from markova import _core
+from markova import _core, pictures
 from markova._estimator import Estimator, not_fitted
 from markova.hmm._arrays import Floats, floats, seed_of, shaped, whole
 
@@ -210,6 +210,15 @@ class BaseHMM(Estimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return all(self._value(letter) is not None for letter in self._LETTERS)
+
+    def _details(self) -> _core.HmmDetails:
+        return _core.HmmDetails(*self.names_, self.monitor_.history)
+
+    def _page(self, top: int) -> _core.Page:
+        return _core.hmm_page(self._model(), self._details())
+
+    def _repr_html_(self) -> str | None:
+        return pictures._in_notebook(self)
 
     def _family(self, width: int) -> _core.Family:
         raise _core.Error("a model with an emission of your own has no model file; pickle it")

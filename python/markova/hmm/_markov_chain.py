@@ -60,6 +60,12 @@ class MarkovChain:
             for k in self._chain().sample(whole("length", length), seed_of(random_state), start)
         ]
 
+    def _page(self, top: int) -> _core.Page:
+        return _core.chain_page(self._chain(), list(map(str, self.states)))
+
+    def _repr_html_(self) -> str:
+        return self._page(0).fragment()
+
     def _chain(self) -> _core.MarkovChain:
         return _core.MarkovChain(floats(self.start), floats(self.transitions))
 
