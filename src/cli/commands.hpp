@@ -14,6 +14,7 @@ void add_segment(CLI::App& app);
 void add_train_chinese(CLI::App& app);
 void add_inspect(CLI::App& app);
 void add_convert(CLI::App& app);
+void add_crfpp(CLI::App& app);
 void add_hmm(CLI::App& app);
 void add_speech(CLI::App& app);
 void add_mrf(CLI::App& app);

@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
   markova::cli::add_train_chinese(app);
   markova::cli::add_inspect(app);
   markova::cli::add_convert(app);
+  markova::cli::add_crfpp(app);
   markova::cli::add_hmm(app);
   markova::cli::add_speech(app);
   markova::cli::add_mrf(app);
