@@ -15,8 +15,11 @@ from markova.segment import Segmenter
 FilePath = str | os.PathLike[str]
 
 
-def load(source: FilePath | bytes) -> Any:
-    """The estimator, segmenter or recognizer that fits a model file, or its bytes."""
+def load(source: FilePath | bytes, *, encoding: str = "UTF-8") -> Any:
+    """The estimator, segmenter or recognizer that fits a model file, or its bytes.
+
+    It may be a model of CRFsuite, CRF++ or Wapiti, with names in another `encoding`.
+    """
     source = source if isinstance(source, bytes) else os.fspath(source)
     kind = _core.kind_of(source)
     if kind == "crf-layer":
@@ -28,8 +31,12 @@ def load(source: FilePath | bytes) -> Any:
             source if isinstance(source, bytes) else Path(source).read_bytes()
         )
     model = (
-        _core.Model.from_bytes(source) if isinstance(source, bytes) else _core.Model.load(source)
+        _core.Model.from_bytes(source, encoding)
+        if isinstance(source, bytes)
+        else _core.Model.load(source, encoding)
     )
+    if kind == "foreign":
+        kind = json.loads(model.description())["kind"]
     return next(c for c in (NaiveBayes, HMMTagger, MaxEnt, MEMM, CRF) if c._kind == kind)._of(model)
 
 

@@ -221,15 +221,15 @@ class _NotOpen(ValueError, RuntimeError):
 
 
 class Tagger:
-    """Tags with a saved model. Each thread has its own current sequence."""
+    """Tags with a model of markova or CRFsuite. Each thread has its own current sequence."""
 
     _model: _core.Model | None = None
 
     def open(self, name: FilePath) -> "closing[Self]":
-        return self._use(_core.Model.load(os.fsdecode(name)))
+        return self._use(_core.Model.load(os.fsdecode(name), None))
 
     def open_inmemory(self, value: bytes) -> "closing[Self]":
-        return self._use(_core.Model.from_bytes(bytes(value)))
+        return self._use(_core.Model.from_bytes(bytes(value), None))
 
     def close(self) -> None:
         vars(self).pop("_tagger", None)

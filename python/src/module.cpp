@@ -1,9 +1,8 @@
+#include "markova/catalog/open.hpp"
 #include "markova/corpus/reader.hpp"
 #include "markova/eval/scorer.hpp"
-#include "markova/segment/models.hpp"
 #include "markova/store/file.hpp"
 #include "sequences.hpp"
-#include "store/container.hpp"
 
 namespace markova::python {
 namespace {
@@ -120,12 +119,11 @@ void bind_data(nb::module_& module) {
   module.def("flattened", flattened);
   module.def("score", score);
   module.def("kind_of", [](const std::string& path) {
-    return segment::is_for_words(path) ? "segmenter"
-                                       : store::Container(store::read_file(path), path).kind();
+    return catalog::is_for_words(path) ? "segmenter"
+                                       : catalog::kind_of(store::read_file(path), path);
   });
   module.def("kind_of", [](const nb::bytes& bytes) {
-    const store::Container file(bytes_of(bytes), "the model's bytes");
-    return file.description().value("task", store::Json()) == "segment" ? "segmenter" : file.kind();
+    return catalog::kind_of(bytes_of(bytes), "the model's bytes");
   });
   module.def("write_file", [](const std::string& path, const nb::bytes& bytes) {
     store::write_file(path, {bytes.c_str(), bytes.size()});

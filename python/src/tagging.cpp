@@ -1,4 +1,5 @@
 #include "base/threads.hpp"
+#include "markova/catalog/open.hpp"
 #include "markova/tagger/tagger.hpp"
 #include "sequences.hpp"
 
@@ -132,7 +133,14 @@ class Tagger {
   std::vector<std::unique_ptr<Worker>> idle_;
 };
 
-Model from_bytes(const nb::bytes& bytes) { return {bytes_of(bytes), "the model's bytes"}; }
+using Encoding = std::optional<std::string>;
+
+Model load(const std::string& path, const Encoding& encoding) {
+  return catalog::open_tagger({path, encoding});
+}
+Model from_bytes(const nb::bytes& bytes, const Encoding& encoding) {
+  return catalog::open_tagger(bytes_of(bytes), {"the model's bytes", encoding});
+}
 nb::bytes to_bytes(const Model& model) { return bytes_of(model.bytes()); }
 
 }  // namespace
@@ -140,12 +148,12 @@ nb::bytes to_bytes(const Model& model) { return bytes_of(model.bytes()); }
 void bind_tagging(nb::module_& module) {
   using Free = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<Model>(module, "Model")
-      .def_static("load", &Model::load, Free())
-      .def_static("from_bytes", from_bytes)
+      .def_static("load", load, "path"_a, "encoding"_a.none() = "UTF-8", Free())
+      .def_static("from_bytes", from_bytes, "data"_a, "encoding"_a.none() = "UTF-8")
       .def("to_bytes", to_bytes)
       .def("__getstate__", to_bytes)
       .def("__setstate__",
-           [](Model* self, const nb::bytes& bytes) { new (self) Model(from_bytes(bytes)); })
+           [](Model* self, const nb::bytes& bytes) { new (self) Model(from_bytes(bytes, {})); })
       .def("save", &Model::save, Free())
       .def("as_crf", &Model::as_crf, Free())
       .def("description", &Model::description)

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
+#include "markova/catalog/open.hpp"
 #include "markova/eval/scorer.hpp"
 #include "markova/segment/scores.hpp"
 #include "markova/tagger/inspect.hpp"
@@ -23,8 +24,10 @@ struct Job {
   std::string decoder = "viterbi";
   bool given = false;
 
+  [[nodiscard]] catalog::Origin origin() const { return {model, data.over({}).encoding}; }
+
   [[nodiscard]] tagger::Tagger load() const {
-    return tagger::Tagger(Model::load(model),
+    return tagger::Tagger(catalog::open_tagger(origin()),
                           {chain::decoder_named(decoder), constraints.value(), given});
   }
 
@@ -78,7 +81,7 @@ struct Eval : Job {
   void run() const {
     const corpus::ReadOptions reading = data.over({.characters = true});
     const bool of_words =
-        model.empty() ? reading.format == corpus::Format::segmented : segment::is_for_words(model);
+        model.empty() ? reading.format == corpus::Format::segmented : catalog::is_for_words(model);
     const bool plain = decoder == "viterbi" && constraints.value().empty() && !strict;
     if (task.empty() && guess.empty() && words.empty() && !dictionaries.given() &&
         !(of_words && plain))
@@ -98,7 +101,7 @@ struct Eval : Job {
       return segment::score_words(truth, guessed, listed);
     }
     segment::Segmenter segmenter(model.empty() ? segment::Models::standard()
-                                               : segment::Models::load(model));
+                                               : catalog::open_segmenter(origin()));
     const segment::Dictionary dictionary = dictionaries.load();
     return segment::score_words(truth, segmenter, {&dictionary},
                                 listed ? listed : vocabulary_of(segmenter.models()));
@@ -130,7 +133,7 @@ struct Inspect {
   bool json = false;
 
   void run() const {
-    const Model tagger = Model::load(model);
+    const Model tagger = catalog::open_tagger({model, std::nullopt});
     const std::size_t most = all ? tagger::all_features : top;
     print(json ? inspect_as_json(tagger, most) + "\n" : inspect_as_text(tagger, most));
   }
@@ -182,23 +185,6 @@ void add_eval(CLI::App& app) {
       ->type_name("FILE");
   eval->dictionaries.declare(of_words);
   command.callback([eval] { eval->run(); });
-}
-
-void add_convert(CLI::App& app) {
-  const auto paths = std::make_shared<std::pair<std::string, std::string>>();
-  CLI::App& command =
-      *app.add_subcommand("convert", "Turn a model into the CRF with the same P(labels | tokens)");
-  command.add_option("IN", paths->first, "A trained model")->type_name("")->required();
-  command.add_option("OUT", paths->second, "Where to save the CRF")->type_name("")->required();
-  const auto* kind = command.add_option("--model", "The kind to make")
-                         ->type_name("")
-                         ->required()
-                         ->check(CLI::IsMember({"crf", "segmenter"}));
-  command.callback([paths, kind] {
-    if (kind->as<std::string>() == "crf")
-      return Model::load(paths->first).as_crf().save(paths->second);
-    store::write_file(paths->second, segment::Models::load(paths->first).fast_bytes());
-  });
 }
 
 void add_inspect(CLI::App& app) {

@@ -36,8 +36,10 @@ Extractor::Extractor(const Templates& templates)
   }
   programs_ = {compile(templates.node()), compile(templates.edge())};
   for (std::ptrdiff_t k = 1; k <= static_cast<std::ptrdiff_t>(reach_); ++k) {
-    pieces_.insert(pieces_.end(), views_.size(), text::piece_of(boundary(k - 1 - reach_)));
-    after_.insert(after_.end(), views_.size(), text::piece_of(boundary(k)));
+    for (const View& view : views_) {
+      pieces_.push_back(text::piece_of(view.boundary(k - 1 - reach_)));
+      after_.push_back(text::piece_of(view.boundary(k)));
+    }
   }
 }
 
@@ -197,7 +199,7 @@ std::string_view Extractor::spell(const corpus::Batch& batch, std::size_t sequen
     const std::ptrdiff_t row = static_cast<std::ptrdiff_t>(token) + line.macros[m].offset;
     const View& view = views_[line.macros[m].view];
     if (row < first || row >= last) {
-      spelling_ += boundary(row < first ? row - first : row - last + 1);
+      spelling_ += view.boundary(row < first ? row - first : row - last + 1);
     } else if (view.is_plain()) {
       spelling_ += batch.column(row, view.column);
     } else if (view.is_marked()) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <climits>
 #include <filesystem>
 
 #include "markova/base/error.hpp"
@@ -26,6 +27,34 @@ bool read_integer(std::string_view text, int& value) {
   if (text.starts_with('+')) text.remove_prefix(1);
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   return error == std::errc{} && end == text.data() + text.size();
+}
+
+/// As C writes it, so that 010 is 8.
+bool read_c_integer(std::string_view text, int& value) {
+  const std::string digits(trimmed(text));
+  char* end = nullptr;
+  value = std::clamp<long>(std::strtol(digits.c_str(), &end, 0), -INT_MAX, INT_MAX);
+  return !digits.empty() && end == digits.data() + digits.size();
+}
+
+/// Calls `visit(number, line)` for the lines that count, without the blanks around them.
+template <class Visit>
+void for_each_line(std::string_view text, const Visit& visit) {
+  if (text.starts_with(text::byte_order_mark)) text.remove_prefix(text::byte_order_mark.size());
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    const std::string_view line = trimmed(text.substr(0, end));
+    text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
+    if (!line.empty() && !line.starts_with('#')) visit(number, line);
+  }
+}
+
+bool is_only_for_wapiti(std::string_view line) {
+  const std::string_view unquoted = line.substr(0, line.find('"'));
+  constexpr std::array commands = {"%X[", "%t[", "%T[", "%m[", "%M["};
+  return line.find_first_of("ub*") == 0 || std::ranges::any_of(commands, [&](const char* command) {
+           return unquoted.find(command) != std::string_view::npos;
+         });
 }
 
 /// Calls `visit(line, offset, column)` for each macro that reads a column.
@@ -52,14 +81,14 @@ class Templates::LineParser {
     if (text::find_invalid_utf8(rest_) != std::string_view::npos) {
       fail("the line is not UTF-8 text", "save the templates as UTF-8");
     }
-    if (rest_[0] != 'U' && rest_[0] != 'B') {
+    if (rest_.find_first_of("UBub*") != 0) {
       fail(fmt::format("the template '{}' starts with neither U nor B", rest_),
            "write U for a label's features, B for a pair's, or # for a comment");
     }
     Template parsed{.line = line_};
     for (parsed.literals.emplace_back(up_to("%")); !rest_.empty();
          parsed.literals.emplace_back(up_to("%"))) {
-      parsed.macros.push_back(macro());
+      parsed.macros.push_back(templates_.wapiti_line_ > 0 ? command() : macro());
     }
     return parsed;
   }
@@ -77,10 +106,55 @@ class Templates::LineParser {
     return taken;
   }
 
+  [[nodiscard]] std::string_view up_to_bracket() const {
+    return rest_.substr(0, std::min(rest_.find(']'), rest_.size()) + 1);
+  }
+
+  void check_reach(std::string_view macro, int row) const {
+    if (row >= -max_offset && row <= max_offset) return;
+    fail(fmt::format("{} looks more than {} rows away", macro, max_offset), "use a nearer row");
+  }
+
+  /// Wapiti's kind of macro.
+  Macro command() {
+    const std::string_view whole = up_to_bracket();
+    const auto require = [&](bool sound) {
+      if (sound) return;
+      fail(fmt::format("'{}' is none of Wapiti's commands, and line {} makes these its patterns",
+                       whole, templates_.wapiti_line_),
+           R"(write %x[row,column], %t[row,column,"RE"] or %m[row,column,"RE"])");
+    };
+    const std::string_view head = up_to("[");
+    require(head.size() == 2 && head.find_first_of("xXtTmM") == 1 && take("["));
+    int row = 0;
+    int column = 0;
+    const bool fixed = take("@");
+    require(read_c_integer(up_to(",]"), row) && take(",") && read_integer(up_to(",]"), column) &&
+            column >= 0);
+    check_reach(whole, row);
+    const bool searches = head != "%x" && head != "%X";
+    require(!searches || take(",\""));
+    const std::string expression = searches ? quoted() : "";
+    require(take("]"));
+
+    View view{.source = fixed && row == 0 ? View::Source::before_first : View::Source::cell,
+              .column = static_cast<std::size_t>(column),
+              .fixed_row = fixed ? row : 0,
+              .name = fmt::format("{}{}{}", column, head, expression),
+              .of_wapiti = true};
+    try {
+      view.filters = wapiti_filters(head[1], expression);
+    } catch (const Error& error) {
+      fail(error.what(), "write a backslash before a * or ? that stands for itself");
+    }
+    const auto name = fmt::format("{},{},{}", fixed, view.fixed_row, view.name);
+    return {fixed ? 0 : row, number_of(name, std::move(view))};
+  }
+
   Macro macro() {
     if (take("%first")) return {0, number_of("first", {View::Source::is_first})};
     if (take("%last")) return {0, number_of("last", {View::Source::is_last})};
-    const std::string_view whole = rest_.substr(0, std::min(rest_.find(']'), rest_.size()) + 1);
+    const std::string_view whole = up_to_bracket();
     const auto require = [&](bool sound) {
       if (!sound)
         fail(fmt::format("'{}' is not a macro", whole), "write %x[row,column], such as %x[-1,0]");
@@ -92,9 +166,7 @@ class Templates::LineParser {
     require(read_integer(up_to(",]"), row) && take(",") && !(fixed && row == 0));
     const std::string_view written = rest_;
     require(read_integer(up_to("|]"), column) && column >= 0);
-    if (row < -max_offset || row > max_offset) {
-      fail(fmt::format("{} looks more than {} rows away", whole, max_offset), "use a nearer row");
-    }
+    check_reach(whole, row);
     View view{.column = static_cast<std::size_t>(column), .fixed_row = fixed ? row : 0};
     const auto so_far = [&] { return written.substr(0, written.size() - rest_.size()); };
     std::string list;
@@ -193,28 +265,33 @@ class Templates::LineParser {
 
 Templates::Templates(std::string_view text, std::string origin, const WordLists& lists)
     : origin_(std::move(origin)), transitions_(false) {
-  if (text.starts_with(text::byte_order_mark)) text.remove_prefix(text::byte_order_mark.size());
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    const std::string_view line = trimmed(text.substr(0, end));
-    text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
-    if (line.empty() || line.starts_with('#')) continue;
+  for_each_line(text, [&](std::size_t number, std::string_view line) {
+    if (wapiti_line_ == 0 && is_only_for_wapiti(line)) wapiti_line_ = number;
+  });
+  for_each_line(text, [&](std::size_t number, std::string_view written) {
+    std::string line(wapiti_line_ > 0 ? trimmed(written.substr(0, written.find('#'))) : written);
+    if (wapiti_line_ > 0 && (line[0] == 'U' || line[0] == 'B')) line[0] += 'a' - 'A';
 
     Template parsed = LineParser(*this, lists, number, line).parse();
     text_.append(line).push_back('\n');
-    if (line[0] == 'U') {
-      node_.push_back(std::move(parsed));
-    } else if (parsed.macros.empty() && !transitions_) {
+    if (line[0] != 'B' && line[0] != 'b') node_.push_back(parsed);
+    if (line[0] == 'U' || line[0] == 'u') return;
+    if (parsed.macros.empty() && !transitions_) {
       transitions_ = true;
+      transition_line_ = line;
     } else {
       edge_.push_back(std::move(parsed));
     }
-  }
+  });
   if (text_.empty()) {
     throw InputError({.file = origin_,
                       .cause = "there are no templates",
                       .remedy = "write one a line, such as U0:%x[0,0], and B for transitions"});
   }
+}
+
+bool Templates::are_plain() const {
+  return wapiti_line_ == 0 && std::ranges::all_of(views_, &View::is_plain);
 }
 
 std::size_t Templates::columns() const {

@@ -31,7 +31,7 @@ struct Template {
   std::size_t line = 0;
 };
 
-/// A file of feature templates, a superset of CRF++'s (docs/templates.md).
+/// A file of feature templates, a superset of CRF++'s, or of Wapiti's patterns (docs/templates.md).
 class Templates {
  public:
   /// No templates, for data whose attributes are ready-made; labels still depend on each other.
@@ -39,11 +39,14 @@ class Templates {
   /// `origin` names the text in messages.
   Templates(std::string_view text, std::string origin, const WordLists& lists = {});
 
-  /// The lines that count, as they were written.
+  /// The lines that count, as they were written. Wapiti's lose their comments, and start small.
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::vector<Template>& node() const { return node_; }  ///< U lines.
   [[nodiscard]] const std::vector<Template>& edge() const { return edge_; }  ///< Further B lines.
   [[nodiscard]] bool transitions() const { return transitions_; }  ///< A B line without macros.
+  [[nodiscard]] const std::string& transition_line() const { return transition_line_; }
+  /// Whether CRF++ has all that they use.
+  [[nodiscard]] bool are_plain() const;
 
   [[nodiscard]] const std::vector<View>& views() const { return views_; }
   /// Those that are used.
@@ -57,7 +60,8 @@ class Templates {
  private:
   class LineParser;
 
-  std::string text_, origin_;
+  std::string text_, origin_, transition_line_;
+  std::size_t wapiti_line_ = 0;  ///< The first that only Wapiti could read; 0 for none.
   WordLists lists_;
   std::vector<View> views_;
   std::map<std::string, std::size_t> view_numbers_;  ///< By how they are written.

@@ -24,11 +24,13 @@ Filter affix(std::string_view name, const std::string& argument) {
 }
 
 // A const RE2 may be used by many threads at once, and takes time linear in the text.
-Filter regular(std::string_view name, const std::string& argument) {
-  const auto pattern = std::make_shared<const RE2>(argument, RE2::Quiet);
+Filter regular(bool is_test, const std::string& expression, bool of_bytes = false) {
+  RE2::Options options(RE2::Quiet);
+  if (of_bytes) options.set_encoding(RE2::Options::EncodingLatin1);
+  const auto pattern = std::make_shared<const RE2>(expression, options);
   if (!pattern->ok())
     throw Error(fmt::format("the regular expression is faulty ({})", pattern->error()));
-  return [pattern, is_test = name == "test"](std::string_view word) -> std::string {
+  return [pattern, is_test](std::string_view word) -> std::string {
     re2::StringPiece match;
     const bool found = pattern->Match({word.data(), word.size()}, 0, word.size(), RE2::UNANCHORED,
                                       &match, is_test ? 0 : 1);
@@ -37,7 +39,49 @@ Filter regular(std::string_view name, const std::string& argument) {
   };
 }
 
+char ascii_lower(char letter) { return letter >= 'A' && letter <= 'Z' ? letter + 32 : letter; }
+
+/// Takes one of Wapiti's atoms off `rest`, and gives it in RE2's syntax.
+std::string take_atom(std::string_view& rest) {
+  static const std::map<char, std::string_view> classes = {
+      {'a', "alpha"}, {'d', "digit"}, {'l', "lower"}, {'p', "punct"},
+      {'s', "space"}, {'u', "upper"}, {'w', "alnum"}};
+  const bool quoted = rest[0] == '\\' && rest.size() > 1;
+  const char letter = rest[quoted ? 1 : 0];
+  rest.remove_prefix(quoted ? 2 : 1);
+  if (!quoted && (letter == '*' || letter == '?'))
+    throw Error(fmt::format("the regular expression has a {} that repeats nothing", letter));
+  if (!quoted && letter == '.') return "(?s:.)";
+  if (const auto found = classes.find(ascii_lower(letter)); quoted && found != classes.end())
+    return fmt::format("[{}[:{}:]]", found->first == letter ? "" : "^", found->second);
+  return fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
+}
+
+std::string in_re2_syntax(std::string_view rest) {
+  std::string expression = rest.starts_with('^') ? "^" : "";
+  for (rest.remove_prefix(expression.size()); !rest.empty() && rest != "$";) {
+    expression += take_atom(rest);
+    if (!rest.starts_with('*') && !rest.starts_with('?')) continue;
+    expression += rest[0] == '*' ? "*?" : "?";  // Wapiti's star is lazy.
+    rest.remove_prefix(1);
+  }
+  return expression.append(rest);
+}
+
 }  // namespace
+
+std::vector<Filter> wapiti_filters(char command, std::string_view expression) {
+  std::vector<Filter> filters;
+  const char kind = ascii_lower(command);
+  if (kind != 'x') filters.push_back(regular(kind == 't', in_re2_syntax(expression), true));
+  if (kind == command) return filters;
+  filters.emplace_back([](std::string_view word) {
+    std::string lowered(word);
+    for (char& letter : lowered) letter = ascii_lower(letter);
+    return lowered;
+  });
+  return filters;
+}
 
 Filter filter_named(std::string_view name, const std::optional<std::string>& argument) {
   static const std::map<std::string_view, Filter> simple = {
@@ -52,12 +96,16 @@ Filter filter_named(std::string_view name, const std::optional<std::string>& arg
   };
   if (simple.contains(name) && !argument) return simple.at(name);
   if ((name == "prefix" || name == "suffix") && argument) return affix(name, *argument);
-  if ((name == "test" || name == "match") && argument) return regular(name, *argument);
+  if ((name == "test" || name == "match") && argument) return regular(name == "test", *argument);
   throw Error(
       fmt::format("there is no filter '{}' {} an argument", name, argument ? "with" : "without"));
 }
 
-std::string boundary(std::ptrdiff_t distance) { return fmt::format("_B{:+}", distance); }
+std::string View::boundary(std::ptrdiff_t distance) const {
+  if (!of_wapiti) return fmt::format("_B{:+}", distance);
+  if (std::abs(distance) > 4) return filtered(distance < 0 ? "_x-#" : "_x+#");
+  return filtered(fmt::format("_x{:+}", distance));
+}
 
 std::string View::filtered(std::string_view cell) const {
   std::string value(cell);
@@ -67,6 +115,7 @@ std::string View::filtered(std::string_view cell) const {
 
 std::string View::at(const corpus::Batch& batch, std::size_t first, std::size_t last,
                      std::size_t token) const {
+  if (source == Source::before_first) return boundary(-1);
   if (source != Source::cell)
     return token == (source == Source::is_first ? first : last - 1) ? "true" : "false";
   if (fixed_row == 0) return filtered(batch.column(token, column));

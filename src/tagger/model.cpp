@@ -99,6 +99,7 @@ Model make_model(const Contents& contents) {
       {"training", contents.training},
   };
   if (contents.task != Task::none) description["task"] = name_of(contents.task);
+  if (input.or_more) description["input"]["or_more"] = true;
   return {packer.pack(std::move(description)), "the trained model"};
 }
 
@@ -121,7 +122,7 @@ Model::State::State(store::Bytes bytes, std::string origin)
     }
     const Json& shape = description.at("input");
     input = {corpus::format_named(shape.at("format").get<std::string>()), shape.at("columns"),
-             shape.at("fields")};
+             shape.at("fields"), shape.value("or_more", false)};
   } catch (const Json::exception&) {
     file.require(false, "description");
   }
@@ -162,6 +163,24 @@ Model Model::as_crf() const {
   contents.offsets = {};
   contents.closed_vocabulary = false;
   return make_model(contents);
+}
+
+Model Model::unconstrained() const {
+  Contents contents = *state_;
+  contents.constraints = {};
+  return make_model(contents);
+}
+
+Model Model::scaled(double factor) const {
+  if (!(factor > 0 && factor <= 1e15))
+    throw Error(fmt::format("the factor must be above 0 and up to 1e15, not {}", factor));
+  Buffer<float> weights;
+  weights.reserve(state_->weights.size());
+  for (const float weight : state_->weights) weights.push_back(static_cast<float>(weight * factor));
+  Contents contents = *state_;
+  contents.weights = weights;
+  const Model model = make_model(contents);
+  return is_generative(kind()) ? model.as_crf() : model;
 }
 
 corpus::ReadOptions Model::read_options() const {

@@ -49,12 +49,13 @@ Printer::Printer(Tagger tagger, const OutputOptions& options, bool with_truth)
 
 void Printer::print(const corpus::Batch& batch) {
   text_.clear();
-  if (options_.output == Output::jsonl || options_.n_best > 0 || options_.samples > 0) {
+  const bool with_marginals = options_.probabilities != Probabilities::none;
+  if (options_.output == Output::jsonl || options_.n_best > 0 || options_.samples > 0 ||
+      (options_.output == Output::crfpp && with_marginals)) {
     for (std::size_t s = 0; s < batch.sequences(); ++s)
       at_sequence(batch, s, [&] { print_paths(batch, s); });
     return;
   }
-  const bool with_marginals = options_.probabilities != Probabilities::none;
   tagger_.tag(batch, tagging_, with_marginals);
   for (std::size_t s = 0; s < batch.sequences(); ++s) {
     const std::size_t first = batch.first_token[s];
@@ -83,7 +84,8 @@ void Printer::print_paths(const corpus::Batch& batch, std::size_t sequence) {
                                                                        : Rows<const float>();
   for (std::size_t rank = 0; rank < paths.size(); ++rank) {
     put(text_, "#", ' ');
-    put(text_, std::to_string(rank), distribution.has_probabilities() ? ' ' : '\n');
+    if (options_.n_best > 0 || options_.samples > 0)
+      put(text_, std::to_string(rank), distribution.has_probabilities() ? ' ' : '\n');
     if (distribution.has_probabilities()) {
       put(text_, static_cast<float>(std::exp(paths[rank].score - distribution.log_partition())),
           '\n');
@@ -96,13 +98,14 @@ void Printer::print_path(const corpus::Batch& batch, std::size_t sequence,
                          std::span<const Label> path, Rows<const float> marginals) {
   const std::size_t first = batch.first_token[sequence];
   if (options_.output == Output::words) return print_words(batch, first, path);
+  const char before_marginal = options_.output == Output::crfpp ? '/' : '\t';
   for (std::size_t t = 0; t < path.size(); ++t) {
-    if (options_.output == Output::columns) {
+    if (options_.output != Output::labels) {
       for (std::size_t c = 0; c < batch.columns; ++c) put(text_, batch.column(first + t, c), '\t');
       if (with_truth_ && !batch.labels.empty())
         put(text_, batch.view(batch.labels[first + t]), '\t');
     }
-    put(text_, labels_[path[t]], '\t');
+    put(text_, labels_[path[t]], before_marginal);
     if (options_.probabilities != Probabilities::none) put(text_, marginals[t][path[t]], '\t');
     if (options_.probabilities == Probabilities::of_all_labels) {
       for (std::size_t j = 0; j < labels_.size(); ++j) {

@@ -15,6 +15,7 @@ struct Input {
   corpus::Format format = corpus::Format::columns;
   std::size_t columns = 0;          ///< Without the label.
   std::vector<std::string> fields;  ///< Of CoNLL-U.
+  bool or_more = false;  ///< Other tools record only how many columns their templates read.
 };
 
 /// What a model is made of. The arrays are borrowed.

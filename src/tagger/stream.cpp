@@ -5,6 +5,7 @@
 #include "base/threads.hpp"
 #include "markova/eval/scorer.hpp"
 #include "tagger/printer.hpp"
+#include "tagger/state.hpp"
 
 namespace markova::tagger {
 namespace {
@@ -46,7 +47,9 @@ eval::Report evaluate(const Tagger& tagger, corpus::Reader& reader, eval::Mode m
   const Model& model = tagger.model();
   const std::size_t columns = model.columns();
   const auto work = [&](Item& item, const corpus::Batch& batch) {
-    if (batch.labels.size() != batch.tokens() || (batch.tokens() > 0 && batch.columns != columns)) {
+    const bool fits =
+        batch.columns == columns || (batch.columns > columns && model.state().input.or_more);
+    if (batch.labels.size() != batch.tokens() || (batch.tokens() > 0 && !fits)) {
       throw batch.error_at(
           0,
           fmt::format("the model was trained on {} columns and a label, and the data has {} and {}",

@@ -42,6 +42,7 @@ class Model {
  public:
   /// Bytes that are not a whole, sound model give an InputError that names `origin`.
   Model(store::Bytes bytes, std::string origin);
+  /// `catalog::open_tagger` takes other tools' models too.
   [[nodiscard]] static Model load(const std::string& path) {
     return {store::read_file(path), path};
   }
@@ -70,6 +71,9 @@ class Model {
 
   /// The CRF with the same P(labels | tokens). An MEMM has none.
   [[nodiscard]] Model as_crf() const;
+  [[nodiscard]] Model unconstrained() const;
+  /// With every weight multiplied by `factor`, which sharpens or flattens its probabilities.
+  [[nodiscard]] Model scaled(double factor) const;
 
   struct State;
   [[nodiscard]] const State& state() const { return *state_; }

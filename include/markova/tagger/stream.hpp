@@ -16,6 +16,7 @@ enum class Output {
   labels,   ///< The same without the rows.
   words,    ///< A line for each sequence, with spaces between the words that the labels mark.
   jsonl,    ///< A JSON object for each sequence, with its spans and their probabilities.
+  crfpp,    ///< As CRF++ prints columns: label/marginal, and with those the path's probability.
 };
 
 enum class Probabilities { none, of_label, of_all_labels };
