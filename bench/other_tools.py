@@ -75,7 +75,7 @@ def training(program: Path, iterations: int) -> dict[str, str]:
     return row("`crf_learn -c 1 -f 3`", peer, own.seconds)
 
 
-def repeated(path: Path, tokens: int = 100_000) -> Path:
+def repeated(path: Path, tokens: int) -> Path:
     """The examples are too short to time."""
     text = path.read_bytes().rstrip() + b"\n\n"
     copy = WORK / f"{path.parent.name}.input"
@@ -85,7 +85,7 @@ def repeated(path: Path, tokens: int = 100_000) -> Path:
 
 def crfpp_tagging(program: Path, name: str, verbose: int) -> dict[str, str]:
     folder = SHARED / "data/peer_models/crfpp" / name
-    arguments = ["-m", folder / "model", "-v", verbose, repeated(folder / "test.data")]
+    arguments = ["-m", folder / "model", "-v", verbose, repeated(folder / "test.data", 500_000)]
     return in_turns(
         f"`crf_test -v{verbose}`, {name}",
         lambda: crfpp_seconds("crfpp_test", *arguments),
@@ -95,7 +95,7 @@ def crfpp_tagging(program: Path, name: str, verbose: int) -> dict[str, str]:
 
 def crfsuite_tagging(program: Path, name: str) -> list[dict[str, str]]:
     folder = SHARED / "data/peer_models/crfsuite" / name
-    model, data = str(folder / "model.crfsuite"), repeated(folder / "input.txt")
+    model, data = str(folder / "model.crfsuite"), repeated(folder / "input.txt", 100_000)
     sequences = markova.read(data, format="crfsuite")[0]
 
     def in_python(module: str) -> float:
@@ -127,7 +127,7 @@ def main() -> None:
     rows = [] if chosen.only == "tagging" else [training(chosen.markova, chosen.iterations)]
     if chosen.only != "training":
         rows += [
-            crfpp_tagging(chosen.markova, name, v) for name in ("chunking", "seg") for v in (0, 1)
+            crfpp_tagging(chosen.markova, *job) for job in [("chunking", 0), ("seg", 0), ("seg", 1)]
         ]
         for name in "usaddress", "han_solo":
             rows += crfsuite_tagging(chosen.markova, name)

@@ -243,11 +243,14 @@ class Tagger:
 
     def tag(self, xseq: Iterable[Any] | None = None) -> list[str]:
         self._opened()
+        current = self._current
         if xseq is None:
-            return list(self._current.labels)
-        self._current.sequence = xseq = list(xseq) if isinstance(xseq, Iterator) else xseq
-        self._current.chain = self._current.marginals = None
-        labels = self._current.labels = self._tagger.tag(xseq, None, False)
+            return list(current.labels)
+        if type(xseq) is not list and isinstance(xseq, Iterator):  # The second test is slow.
+            xseq = list(xseq)
+        current.sequence = xseq
+        current.chain = current.marginals = None
+        labels = current.labels = self._tagger.tag(xseq, None, False)
         return labels[:]
 
     def probability(self, yseq: Iterable[str]) -> float:

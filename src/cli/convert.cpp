@@ -1,11 +1,12 @@
 // markova convert: of a model or a corpus, whichever IN turns out to be.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <filesystem>
 #include <map>
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
+#include "corpus/choice.hpp"
 #include "markova/catalog/open.hpp"
 #include "markova/interop/corpora.hpp"
 
@@ -79,7 +80,8 @@ struct Convert {
     corpus::ReadOptions reading =
         data.over(conversion.model ? conversion.model->read_options() : corpus::ReadOptions{});
     reading.labelled = !unlabelled;
-    conversion.format = corpus::format_named(format_name("columns"));
+    conversion.format = static_cast<corpus::Format>(
+        corpus::index_of_choice("--to", format_name("columns"), corpus::format_names()));
     conversion.fields = reading.fields;
     corpus::Reader reader(input, reading);
     std::string text = converted(reader, conversion);

@@ -85,10 +85,11 @@ class Templates::LineParser {
       fail(fmt::format("the template '{}' starts with neither U nor B", rest_),
            "write U for a label's features, B for a pair's, or # for a comment");
     }
+    const bool of_wapiti = rest_[0] != 'U' && rest_[0] != 'B';
     Template parsed{.line = line_};
     for (parsed.literals.emplace_back(up_to("%")); !rest_.empty();
          parsed.literals.emplace_back(up_to("%"))) {
-      parsed.macros.push_back(templates_.wapiti_line_ > 0 ? command() : macro());
+      parsed.macros.push_back(of_wapiti ? command() : macro());
     }
     return parsed;
   }
@@ -269,8 +270,11 @@ Templates::Templates(std::string_view text, std::string origin, const WordLists&
     if (wapiti_line_ == 0 && is_only_for_wapiti(line)) wapiti_line_ = number;
   });
   for_each_line(text, [&](std::size_t number, std::string_view written) {
-    std::string line(wapiti_line_ > 0 ? trimmed(written.substr(0, written.find('#'))) : written);
-    if (wapiti_line_ > 0 && (line[0] == 'U' || line[0] == 'B')) line[0] += 'a' - 'A';
+    // Generative models put lines of their own, such as U#any, before the patterns.
+    const bool is_own = written.starts_with("U#") && written.find_first_of(blanks) == written.npos;
+    const bool of_wapiti = wapiti_line_ > 0 && !is_own;
+    std::string line(of_wapiti ? trimmed(written.substr(0, written.find('#'))) : written);
+    if (of_wapiti && (line[0] == 'U' || line[0] == 'B')) line[0] += 'a' - 'A';
 
     Template parsed = LineParser(*this, lists, number, line).parse();
     text_.append(line).push_back('\n');

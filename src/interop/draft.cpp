@@ -19,8 +19,17 @@ bool is_ascii(std::string_view name) {
   return std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; });
 }
 
+/// Most look-ups in a small model miss, which is quick only while most slots are vacant.
+text::StringTable roomy_selection(const text::StringTable& names, std::span<const text::Id> ids) {
+  constexpr std::size_t most_in_cache = 16'384;
+  if (ids.size() > most_in_cache) return names.select(ids);
+  text::StringTable chosen(std::min(8 * ids.size(), most_in_cache));
+  for (const text::Id id : ids) chosen.intern(names.index()[id]);
+  return chosen;
+}
+
 constexpr const char* name_the_encoding =
-    "name its encoding with --encoding, such as GB18030, EUC-JP or Latin-1";
+    "tag with it or convert it under its --encoding, such as GB18030, EUC-JP or Latin-1";
 
 }  // namespace
 
@@ -135,8 +144,8 @@ tagger::Model Draft::finish(const std::optional<std::string>& encoding) && {
   }
 
   const loglinear::Arrangement arrangement(features_);
-  const text::StringTable node = names_.node.select(arrangement.order.node);
-  const text::StringTable edge = names_.edge.select(arrangement.order.edge);
+  const text::StringTable node = roomy_selection(names_.node, arrangement.order.node);
+  const text::StringTable edge = roomy_selection(names_.edge, arrangement.order.edge);
   contents.options = store::Json::object();
   contents.training = {{"tool", file_.tool()}};
   contents.layout = arrangement.layout;

@@ -41,7 +41,7 @@ def test_no_scheme_loses_a_span(cli):
     assert cli("convert", "-", "-", "--scheme", "bio", text=text) == expected
 
 
-@pytest.mark.parametrize("name", ["columns", "conllu", "word-tag"])
+@pytest.mark.parametrize("name", ["columns", "conllu", "word-tag", "jsonl"])
 def test_formats_give_the_data_back(cli, name):
     text = '#\t:\n9:45\tA|B\nand/or\tO\n\n[é\\"\tO\n\n'
     cli("convert", "-", "there.gz", "--to", name, text=text)

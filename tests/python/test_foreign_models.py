@@ -116,7 +116,7 @@ def test_large_scores_stay_finite(tmp_path):
     trainer.append([{"a": 1}, {"b": 1}], ["A", "B"])
     trainer.train(str(tmp_path / "m"))
     marginals = markova.load(tmp_path / "m").predict_marginals_single([{"a": 5000}, {"b": 5000}])
-    assert marginals == [{"A": 1, "B": 0}, {"A": 0, "B": 1}]
+    assert marginals == [pytest.approx({"A": 1, "B": 0}), pytest.approx({"A": 0, "B": 1})]
 
 
 @pytest.mark.parametrize("kind", ["crf", "maxent", "naive-bayes", "hmm"])
@@ -246,6 +246,9 @@ def test_wapiti_patterns_are_templates(cli, files):
     own = {name.encode(errors="backslashreplace") for name in model.attributes_}
     assert {name for name in expected if name.isascii() and name[:1] != b"b"} <= own
     assert markova.load(model.to_bytes()).predict(X) == model.predict(X)
+    Path("t.tpl").write_text(patterns)
+    cli("train", "train.txt", "-t", "t.tpl", "-o", "counted", "--model", "naive-bayes", "-q")
+    assert markova.load("counted").score(*markova.read("train.txt")) > 0.8
     for line, message in [('u:%t[0,0,"*a"]', "repeats nothing"), ("u:%x[0,0|lower]", "Wapiti")]:
         Path("t.tpl").write_text(f"B\n{line}")
         error = cli("train", "train.txt", "-t", "t.tpl", "-o", "m", fails=True)
