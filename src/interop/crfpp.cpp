@@ -208,7 +208,9 @@ tagger::Model read_crfpp_text(std::string_view bytes, const Origin& origin) {
 std::string write_crfpp(const tagger::Model& model) {
   const Exported parts(model.state());
   const auto joined = [](const std::vector<std::string_view>& strings) {
-    return fmt::to_string(fmt::join(strings, std::string_view("", 1))) + '\0';
+    std::string text;
+    for (const std::string_view string : strings) text.append(string).push_back('\0');
+    return text;
   };
   const std::string labels = joined(parts.labels);
   std::string templates = joined(parts.templates);
