@@ -221,15 +221,15 @@ class _NotOpen(ValueError, RuntimeError):
 
 
 class Tagger:
-    """Tags with a saved model. Each thread has its own current sequence."""
+    """Tags with a model of markova or CRFsuite. Each thread has its own current sequence."""
 
     _model: _core.Model | None = None
 
     def open(self, name: FilePath) -> "closing[Self]":
-        return self._use(_core.Model.load(os.fsdecode(name)))
+        return self._use(_core.Model.load(os.fsdecode(name), None))
 
     def open_inmemory(self, value: bytes) -> "closing[Self]":
-        return self._use(_core.Model.from_bytes(bytes(value)))
+        return self._use(_core.Model.from_bytes(bytes(value), None))
 
     def close(self) -> None:
         vars(self).pop("_tagger", None)
@@ -243,11 +243,14 @@ class Tagger:
 
     def tag(self, xseq: Iterable[Any] | None = None) -> list[str]:
         self._opened()
+        current = self._current
         if xseq is None:
-            return list(self._current.labels)
-        self._current.sequence = xseq = list(xseq) if isinstance(xseq, Iterator) else xseq
-        self._current.chain = self._current.marginals = None
-        labels = self._current.labels = self._tagger.tag(xseq, None, False)
+            return list(current.labels)
+        if type(xseq) is not list and isinstance(xseq, Iterator):  # The second test is slow.
+            xseq = list(xseq)
+        current.sequence = xseq
+        current.chain = current.marginals = None
+        labels = current.labels = self._tagger.tag(xseq, None, False)
         return labels[:]
 
     def probability(self, yseq: Iterable[str]) -> float:
