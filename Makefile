@@ -18,12 +18,14 @@ BUILD_PACKAGES := g++ ccache cmake ninja-build libcli11-dev libeigen3-dev libsnd
   libfast-float-dev libfmt-dev libgmock-dev \
   libgtest-dev libhwy-dev libre2-dev libtbb-dev libutf8proc-dev libxxhash-dev \
   nlohmann-json3-dev zlib1g-dev
+# Optional for the program, which then trains under mpirun.
+TEST_PACKAGES := libopenmpi-dev openmpi-bin time
 LINT_PACKAGES := clang-format $(CLANG_TIDY)
 CPP_FILES = $(shell find include src python tests examples -name '*.cpp' -o -name '*.hpp' -o -name '*.h')
 
 need = $(if $(filter no,$(APT)),,@tools/install_packages.sh $(1))
 
-.PHONY: build packages configure configure-python install wheel test test-wheel test-full fuzz demo bench bench-python bench-mrf lint format clean
+.PHONY: build packages configure configure-python install wheel test test-wheel test-full fuzz demo bench bench-python bench-mrf bench-scale lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -36,6 +38,7 @@ configure: packages
 	cmake --preset $(PRESET) --log-level=WARNING
 
 configure-python: packages $(VENV)/tools
+	$(call need,$(TEST_PACKAGES))
 	cmake --preset $(PRESET) --log-level=WARNING -DMARKOVA_PYTHON=$(WITH_PYTHON) \
 	  -DPython_EXECUTABLE="$(abspath $(VENV))/python"
 
@@ -55,6 +58,7 @@ test-wheel: packages $(VENV)/tools
 	$(VENV)/python tools/check_install.py wheel
 
 test-full: packages $(VENV)/tools
+	$(call need,iproute2)
 	MARKOVA_FULL_TESTS=1 $(MAKE) test
 	$(MAKE) test PRESET=sanitizers
 	$(MAKE) test PRESET=races
@@ -78,12 +82,13 @@ bench: build $(VENV)/pip
 
 bench-python: configure-python
 	$(call need,time)
-	cmake --build --preset $(PRESET) -j $(JOBS) --target _core
+	cmake --build --preset $(PRESET) -j $(JOBS) --target _core markova_cli
 	$(VENV)/pip install --quiet sklearn-crfsuite==0.5.0 jieba==0.42.1 rjieba
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.python
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.hmm
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.segment
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.layer
+	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.other_tools --markova $(MARKOVA)
 
 # The peers bring many packages, so they get an environment of their own.
 bench-mrf: configure-python
@@ -93,6 +98,10 @@ bench-mrf: configure-python
 	build/mrf-peers/bin/pip install --quiet pgmpy==1.1.2 pyagrum==3.3.1
 	@PYTHONPATH="$(abspath $(BUILD))/python" $(VENV)/python -m bench.mrf \
 	  --peer-python build/mrf-peers/bin/python $(ARGS)
+
+bench-scale: build $(VENV)/tools
+	$(call need,time)
+	$(VENV)/python -m bench.scale $(MARKOVA) build/scale
 
 # clang-tidy reads each kernel for one SIMD target, not once for every target.
 lint: configure-python

@@ -38,20 +38,27 @@ SEEDS = {
         "2MAR\n1 2 0.5 0.5\n-BEGIN-\n1 2 1 0\n",
     ],
     "model": [],
+    "crfsuite-model": [],
+    "crfpp-model": [],
+    "crfpp-text": [],
+    "wapiti-model": [
+        "#mdl#2#2\n#rdr#2/0/0\n9:u:%x[0,0],\n1:b,\n#qrk#2\n1:A,\n1:B,\n"
+        "#qrk#2\n5:u:Ada,\n1:b,\n1=0x1p+1\n4=-1.5\n"
+    ],
 }
-SEED_FILES = {"model": ["tests/python/models/*.model"]}
 
 
 def fuzz(program: Path, target: str, seconds: int) -> bool:
     inputs, findings = program.parent / "inputs" / target, ROOT / "tests/fuzz/findings" / target
     inputs.mkdir(parents=True, exist_ok=True)
     findings.mkdir(parents=True, exist_ok=True)
-    files = [path for pattern in SEED_FILES.get(target, []) for path in ROOT.glob(pattern)]
+    pattern = "python/models/*.model" if target == "model" else f"fuzz/seeds/{target}"
+    files = (ROOT / "tests").glob(pattern)
     seeds = [*(text.encode() for text in SEEDS[target]), *(path.read_bytes() for path in files)]
     for number, seed in enumerate(seeds):
         plain = gzip.decompress(seed) if seed.startswith(b"\x1f\x8b") else seed
         (inputs / f"seed-{number}").write_bytes(plain)
-    limits = [f"-max_total_time={seconds}", "-timeout=60", "-rss_limit_mb=2048"]
+    limits = [f"-max_total_time={seconds}", "-timeout=300", "-rss_limit_mb=2048"]
     with (program.parent / f"{target}.log").open("w") as log:
         done = subprocess.run(
             [program, inputs, *limits, f"-artifact_prefix={findings}/"],

@@ -2,6 +2,7 @@
 
 #include "base/threads.hpp"
 #include "bindings.hpp"
+#include "markova/catalog/open.hpp"
 #include "markova/segment/segmenter.hpp"
 
 namespace markova::python {
@@ -290,11 +291,11 @@ void bind_segment(nb::module_& module) {
   bind_dictionary(module);
   using Tagger = std::optional<tagger::Model>;
   nb::class_<SharedSegmenter>(module, "Segmenter")
-      .def_static(
-          "load",
-          [](const std::string& path, const std::string& others) {
-            return new SharedSegmenter(without_gil([&] { return Models::load(path, others); }));
-          })
+      .def_static("load",
+                  [](const std::string& path, const std::string& others) {
+                    return new SharedSegmenter(
+                        without_gil([&] { return catalog::open_segmenter({path}, others); }));
+                  })
       .def_static(
           "from_bytes",
           [](const nb::bytes& words, Tagger of_pos, Tagger of_entities, std::string others) {

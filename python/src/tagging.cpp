@@ -1,6 +1,6 @@
 #include "base/threads.hpp"
-#include "markova/tagger/explain.hpp"
 #include "markova/catalog/open.hpp"
+#include "markova/tagger/explain.hpp"
 #include "markova/tagger/tagger.hpp"
 #include "sequences.hpp"
 

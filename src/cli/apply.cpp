@@ -144,9 +144,15 @@ struct Inspect {
 
   void run() const {
     html.check({model});
+    const store::Bytes bytes = store::read_file(model);
+    if (html.given() && catalog::kind_of(bytes, model) == "signal-hmm") {
+      const hmm::Saved saved = hmm::Saved::from(bytes, model);
+      return html.write(
+          report::hmm_page(saved.model, {saved.columns, saved.symbols, saved.state_names}));
+    }
+    const Model tagger = catalog::open_tagger(bytes, {model, std::nullopt});
     if (html.given())
-      return html.write(report::model_page(model, top.value_or(report::usual_reasons)));
-    const Model tagger = catalog::open_tagger({model, std::nullopt});
+      return html.write(report::model_page(tagger, top.value_or(report::usual_reasons)));
     const std::size_t most = all ? tagger::all_features : top.value_or(20);
     print(json ? inspect_as_json(tagger, most) + "\n" : inspect_as_text(tagger, most));
   }

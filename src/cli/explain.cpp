@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/page_flag.hpp"
+#include "markova/catalog/open.hpp"
 #include "text/unicode.hpp"
 
 namespace markova::cli {
@@ -30,7 +31,7 @@ struct Explain {
     svg.check({file, model});
     html.check({file, model, svg.path()});
     options.first = from - 1;
-    tagger::Tagger tagger(tagger::Model::load(model),
+    tagger::Tagger tagger(catalog::open_tagger({model, data.over({}).encoding}),
                           {.constraints = constraints.value(), .given = given});
     std::vector<tagger::Explanation> kept;
     std::size_t tokens = 0;

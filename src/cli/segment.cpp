@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
 #include "cli/progress.hpp"
+#include "markova/catalog/open.hpp"
 #include "markova/segment/stream.hpp"
 #include "markova/segment/training.hpp"
 #include "store/container.hpp"
@@ -30,7 +31,7 @@ struct Segment {
     request.mode = search ? segment::Mode::search : segment::Mode::words;
     printing.jsonl |= output == "jsonl";
     const segment::Segmenter segmenter(model.empty() ? segment::Models::standard()
-                                                     : segment::Models::load(model));
+                                                     : catalog::open_segmenter({model, encoding}));
     segment_file(segmenter, file, encoding, request, printing, options.over().threads, print);
   }
 };

@@ -8,6 +8,7 @@
 #include "cli/common.hpp"
 #include "cli/page_flag.hpp"
 #include "cli/progress.hpp"
+#include "markova/catalog/open.hpp"
 #include "markova/tagger/compare.hpp"
 #include "store/container.hpp"
 
@@ -49,9 +50,9 @@ struct Recipe {
     command.add_flag("-q,--quiet", quiet, "Show no progress");
     constraints.declare(command);
     command
-        .add_option(
-            "-a,--algorithm", algorithm,
-            "auto (the faster of sdca and lbfgs), sdca, lbfgs, l2sgd, ap, pa, arow, gis or gd")
+        .add_option("-a,--algorithm", algorithm,
+                    "auto (the faster of sdca and lbfgs), sdca, lbfgs, l2sgd, ap, pa, arow, mira, "
+                    "gis or gd")
         ->type_name("NAME")
         ->group("Training");
     command
@@ -110,7 +111,7 @@ struct Train : Recipe {
 
     tagger::Trainer::Setup start = setup();
     if (!kind.empty()) start.kind = tagger::kind_named(kind);
-    if (!init.empty()) start.init = tagger::Model::load(init);
+    if (!init.empty()) start.init = catalog::open_tagger({init, data.over({}).encoding});
     if (start.kind == tagger::Kind::hmm && start.templates && !quiet) {
       fmt::print(stderr, "An HMM emits the words of the first column, so it reads no templates\n");
     }

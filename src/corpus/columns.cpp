@@ -78,7 +78,7 @@ void replace_with_tabs(Batch& batch, std::string_view separator) {
     std::string row(line.fields.empty() ? "" : inner_text(batch, line));
     if (separator.size() > 1) {
       for (std::size_t at = 0; (at = row.find(separator, at + 1)) != npos;)
-        row.replace(at, separator.size(), "\t");
+        row.erase(at + 1, separator.size() - 1)[at] = '\t';
     }
     text +=
         separator.size() > 1 ? row : fmt::to_string(fmt::join(cells_of(row, separator[0]), "\t"));

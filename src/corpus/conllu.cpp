@@ -1,19 +1,11 @@
 #include <fmt/format.h>
 
-#include "corpus/choice.hpp"
+#include "corpus/conllu_fields.hpp"
 #include "corpus/lines.hpp"
 #include "corpus/parser.hpp"
 
 namespace markova::corpus {
 namespace {
-
-constexpr std::size_t field_count = 10;
-
-std::size_t field_named(const std::string& name) {
-  return index_of_choice(
-      "--fields name", name,
-      {"id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"});
-}
 
 class ConlluParser : public Parser {
  public:
@@ -21,11 +13,11 @@ class ConlluParser : public Parser {
     if (options.fields.size() < 2) {
       throw Error("--fields needs at least a column and the label, as in form,upos");
     }
-    for (const std::string& name : options.fields) columns_.push_back(field_named(name));
+    for (const std::string& name : options.fields) columns_.push_back(conllu_field_named(name));
     label_ = columns_.back();
     columns_.pop_back();
     // In the other fields _ can be a true value: "no features".
-    insists_on_upos_ = options.labelled && label_ == field_named("upos");
+    insists_on_upos_ = options.labelled && label_ == conllu_field_named("upos");
   }
 
   void parse(Batch& batch) const override {
@@ -43,10 +35,10 @@ class ConlluParser : public Parser {
     std::string_view id = batch.view(line.fields[0]);
     id.remove_prefix(std::min(id.find_first_not_of(' '), id.size()));
     if (id.starts_with('#')) return false;
-    if (line.fields.size() != field_count) {
+    if (line.fields.size() != conllu_fields) {
       throw InputError(
           {batch.file, line.number,
-           fmt::format("expected {} fields, found {}", field_count, line.fields.size()),
+           fmt::format("expected {} fields, found {}", conllu_fields, line.fields.size()),
            "CoNLL-U separates fields with tabs and writes _ for an empty one"});
     }
     if (id.empty() || id[0] < '0' || id[0] > '9') {

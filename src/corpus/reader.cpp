@@ -49,15 +49,20 @@ struct Reader::State {
         format(format_of_file(path, options, chunker)),
         encoding(options.encoding),
         partial(options.partial),
+        any_bytes(options.any_bytes),
         spells_out(options.characters && (format == Format::word_tag || format == Format::conllu)),
         parser(make_parser(format, options)) {
     if (!parser->sequence_per_line()) chunker.set(Chunker::Cut::at_blank_lines);
   }
 
+  void check(const Batch& batch) const {
+    if (!any_bytes || batch.text.find('\0') != std::string::npos) check_text(batch, encoding);
+  }
+
   Chunker chunker;
   Format format;
   std::string encoding;
-  bool partial, spells_out;
+  bool partial, any_bytes, spells_out;
   std::unique_ptr<Parser> parser;
   bool layout_known = false;
 };
@@ -73,7 +78,7 @@ Format Reader::format() const { return state_->format; }
 // No batch leaves before the layout is known, so the parser never changes under a `parse`.
 bool Reader::read(Batch& batch) {
   while (state_->chunker.read(batch)) {
-    if (!state_->layout_known) check_text(batch, state_->encoding);
+    if (!state_->layout_known) state_->check(batch);
     state_->layout_known = state_->layout_known || state_->parser->learn_layout(batch);
     if (state_->layout_known) return true;
   }
@@ -93,7 +98,7 @@ void check_text(const Batch& batch, const std::string& encoding) {
 }
 
 void Reader::parse(Batch& batch) const {
-  check_text(batch, state_->encoding);
+  state_->check(batch);
   batch.partial = state_->partial ? std::optional(PartialLabels{}) : std::nullopt;
   state_->parser->parse(batch);
   if (state_->spells_out) batch.spell_out();

@@ -1,6 +1,7 @@
 // The trainers that decode each sequence and learn from their mistakes: the averaged perceptron
 // (Collins 2002), passive-aggressive (Crammer et al. 2006) and AROW (Crammer, Kulesza and Dredze
-// 2009). Each moves the weights along the true labels' feature counts less the guessed labels'.
+// 2009), and MIRA as CRF++ has it. Each moves the weights along the true labels' feature counts
+// less the guessed labels'.
 #include <cmath>
 #include <numeric>
 
@@ -83,6 +84,7 @@ class MistakeDriven {
         delays_(averages_ ? job.weights.size() : 0, 0),
         variances_(options_.algorithm == Algorithm::arow ? job.weights.size() : 0,
                    static_cast<float>(options_.variance)),
+        records_(options_.algorithm == Algorithm::mira ? job.problem.bundles.size() : 0),
         inference_(job.problem),
         difference_(job.problem) {
     std::ranges::copy(job.weights, current_.begin());
@@ -97,7 +99,8 @@ class MistakeDriven {
     for (optim::Iteration iteration;;) {
       random.shuffle(std::span(order));
       iteration.objective = 0;
-      for (const std::uint32_t b : order) iteration.objective += visit(bundles[b]);
+      for (const std::uint32_t b : order)
+        iteration.objective += records_.empty() ? visit(bundles[b]) : visit_within_budget(b);
       publish();
       iteration.done = static_cast<double>(++iteration.number) / *options_.max_iterations;
       Norms({job_.weights.data()}, current_.size(), job_.threads).report(iteration);
@@ -111,7 +114,8 @@ class MistakeDriven {
       if (!job_.observe(iteration, {job_.weights.data()})) return stopped(optim::Stop::callback);
       const double mean_loss = iteration.objective / static_cast<double>(bundles.size());
       if (mean_loss < *options_.epsilon ||
-          (!variances_.empty() && mean_loss == *options_.epsilon)) {
+          (!variances_.empty() && mean_loss == *options_.epsilon) ||
+          (!records_.empty() && has_settled())) {
         return stopped(optim::Stop::converged);
       }
       if (iteration.done >= 1) return stopped(optim::Stop::iteration_limit);
@@ -121,12 +125,18 @@ class MistakeDriven {
  private:
   using Terms = std::span<const Difference::Term>;
 
-  /// Returns the sequence's weighted loss.
-  double visit(const Bundle& bundle) {
+  /// By how much the best path outscores the true one, and how many of its labels are wrong.
+  std::pair<double, std::size_t> guess(const Bundle& bundle) {
     const double lead = inference_.decode(bundle);
     std::size_t wrong = 0;
     for (std::size_t t = 0; t < bundle.tokens(); ++t)
       wrong += inference_.path[t] != bundle.labels[t];
+    return {lead, wrong};
+  }
+
+  /// Returns the sequence's weighted loss.
+  double visit(const Bundle& bundle) {
+    const auto [lead, wrong] = guess(bundle);
     double loss = 0;
     if (wrong > 0) {
       const Terms terms = difference_.between(bundle, inference_.path);
@@ -146,9 +156,41 @@ class MistakeDriven {
     return bundle.weight * loss;
   }
 
-  [[nodiscard]] double passive_aggressive_step(Terms terms, double loss) const {
+  /// MIRA: the steps for one sequence add up to c at most.
+  double visit_within_budget(std::size_t number) {
+    const Bundle& bundle = job_.problem.bundles[number];
+    auto& [spent, times_right] = records_[number];
+    if (times_right >= options_.shrinking_size) return 0;
+    const auto [lead, wrong] = guess(bundle);
+    times_right = wrong == 0 ? times_right + 1 : 0;
+    if (wrong == 0) return 0;
+    const Terms terms = difference_.between(bundle, inference_.path);
+    const double loss = lead + static_cast<double>(wrong);
+    const double left = bundle.weight * options_.c - spent;
+    const double step = std::min(left, loss / squared_norm_of(terms));
+    if (step < left) calm_passes_ = 0;
+    spent += step;
+    move(terms, step);
+    inference_.use({current_.data()}, chain::Use::best_path);
+    return bundle.weight * loss;
+  }
+
+  /// After a pass in which no step had room, one more looks at the skipped sequences too.
+  bool has_settled() {
+    if (calm_passes_ > 0) {
+      for (Record& record : records_) record.times_right = 0;
+    }
+    return calm_passes_++ == 2;
+  }
+
+  static double squared_norm_of(Terms terms) {
     double norm = 0;
     for (const auto term : terms) norm += double{term.count} * term.count;
+    return norm;
+  }
+
+  [[nodiscard]] double passive_aggressive_step(Terms terms, double loss) const {
+    const double norm = squared_norm_of(terms);
     if (options_.pa_type == 2) return loss / (norm + 1 / (2 * options_.c));
     return options_.pa_type == 1 ? std::min(options_.c, loss / norm) : loss / norm;
   }
@@ -188,6 +230,12 @@ class MistakeDriven {
   /// Each change times the visits before it. The mean over visits is current - delays / visits.
   Buffer<double> delays_;
   Buffer<float> variances_;
+  struct Record {
+    double spent = 0;
+    std::int64_t times_right = 0;
+  };
+  std::vector<Record> records_;  ///< For MIRA, per sequence.
+  int calm_passes_ = 0;
   Inference inference_;
   Difference difference_;
 };

@@ -17,8 +17,8 @@ namespace {
 
 using enum Algorithm;
 using text::lower_case;
-constexpr std::array<std::string_view, 9> algorithm_names = {"auto", "sdca", "lbfgs", "l2sgd", "ap",
-                                                             "pa",   "arow", "gis",   "gd"};
+constexpr std::array<std::string_view, 10> algorithm_names = {
+    "auto", "sdca", "lbfgs", "l2sgd", "ap", "pa", "arow", "gis", "gd", "mira"};
 constexpr double most_count = std::numeric_limits<std::int32_t>::max();
 
 template <class T>
@@ -172,11 +172,16 @@ std::span<const Option> option_table() {
           {"calibration_max_trials", &O::calibration_max_trials, "The most rates to try", {l2sgd}},
           1),
       count({"pa_type", &O::pa_type, "0 has no slack, 1 is PA-I and 2 is PA-II", {pa}}, 0, 2),
-      above({"c", &O::c, "Aggressiveness", {pa}}, 0),
+      above({"c", &O::c, "Aggressiveness", {pa, mira}}, 0),
       {"error_sensitive", &O::error_sensitive, "Widen the margin with the wrong labels", {pa}},
       {"averaging", &O::averaging, "Average the weights over all visits", {pa}},
       above({"variance", &O::variance, "The first variance of every weight", {arow}}, 0),
       above({"gamma", &O::gamma, "Larger values change the weights less", {arow}}, 0),
+      count({"shrinking_size",
+             &O::shrinking_size,
+             "Skip a sequence once it was right in so many passes in a row",
+             {mira}},
+            1),
   };
   return table;
 }

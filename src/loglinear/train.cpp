@@ -58,9 +58,9 @@ Algorithm choose_algorithm(const Problem& problem, const Options& options, bool 
     throw Error("partial labels are learnt by lbfgs, l2sgd or gd; choose one, with its options");
   }
   if (problem.stepwise && !problem.layout.moves.empty() &&
-      (asked == ap || asked == pa || asked == arow)) {
+      (asked == ap || asked == pa || asked == arow || asked == mira)) {
     throw Error(
-        "ap, pa and arow normalise nothing, so they cannot train an MEMM; choose another "
+        "ap, pa, arow and mira normalise nothing, so they cannot train an MEMM; choose another "
         "algorithm, or crf");
   }
   if (asked != automatic) return asked;

@@ -134,12 +134,4 @@ Page model_page(const Model& model, std::size_t features) {
   return {fmt::format("A tagger: {}", name_of(model.kind())), body.text()};
 }
 
-Page model_page(const std::string& path, std::size_t features) {
-  const store::Bytes bytes = store::read_file(path);
-  if (store::Container(bytes, path).kind() != "signal-hmm")
-    return model_page(Model(bytes, path), features);
-  const hmm::Saved saved = hmm::Saved::from(bytes, path);
-  return hmm_page(saved.model, {saved.columns, saved.symbols, saved.state_names});
-}
-
 }  // namespace markova::report

@@ -29,12 +29,6 @@ std::string standard_folder() {
   throw Error("the Chinese models are not beside the program; set MARKOVA_MODELS to their folder");
 }
 
-bool is_for_words(const std::string& path) {
-  if (!fs::is_regular_file(path)) return fs::is_directory(path);
-  const store::Container file(store::read_file(path), path);
-  return file.kind() == fast_kind || file.description().value("task", store::Json()) == "segment";
-}
-
 struct Models::State {
   const tagger::Model& tagger(const std::optional<tagger::Model>& own,
                               std::optional<tagger::Model>& other, std::string_view name,

@@ -20,7 +20,10 @@ void StringIndex::find_all(std::span<const Fingerprint> keys, Id* ids) const {
     if (i + look_ahead < keys.size()) {
       __builtin_prefetch(&table.slots[table.home(keys[i + look_ahead])]);
     }
-    ids[i] = table.find(keys[i]);
+    // A hit and a vacant first slot take one branch, since which it will be cannot be predicted.
+    const Slot slot = table.slots[table.home(keys[i])];
+    const bool settled = std::min<std::uint64_t>(slot.key ^ keys[i], no_id - slot.id) == 0;
+    ids[i] = settled ? slot.id : table.find(keys[i]);
   }
 }
 

@@ -12,6 +12,7 @@
 #include "markova/chain/layer.hpp"
 #include "markova/corpus/series.hpp"
 #include "markova/hmm/model.hpp"
+#include "markova/interop/models.hpp"
 #include "markova/mrf/uai.hpp"
 #include "markova/segment/stream.hpp"
 #include "markova/speech/speech.hpp"
@@ -94,6 +95,11 @@ void use(const tagger::Model& model) {
   tagger::Tagger(model).tag(sentence(model.columns()), tagging, true);
 }
 
+template <interop::Format format>
+void read_foreign(std::string_view bytes) {
+  use(interop::read_model(bytes, format, {"model"}));
+}
+
 /// With the size and checksum made right, so that what lies behind them is reached.
 void read_model(std::string_view given) {
   std::string sealed(given);
@@ -166,6 +172,10 @@ void run(std::string_view target, std::string_view bytes) {
       {"jsonl", read_corpus<Format::jsonl>},
       {"templates", read_templates},
       {"model", read_model},
+      {"crfsuite-model", read_foreign<interop::Format::crfsuite>},
+      {"crfpp-model", read_foreign<interop::Format::crfpp>},
+      {"crfpp-text", read_foreign<interop::Format::crfpp_text>},
+      {"wapiti-model", read_foreign<interop::Format::wapiti>},
       {"dictionary", segment_text},
       {"series", read_series},
       {"lexicon", [](std::string_view text) { std::ignore = speech::read_lexicon(file_of(text)); }},

@@ -33,6 +33,8 @@ struct ReadOptions {
   bool characters = false;
   /// Whether word-tag data gets a second column, with its bracketed compounds as B-nt, I-nt and O.
   bool compounds = false;
+  /// Whether cells pass as they are, though not UTF-8. CRF++'s commands know no encodings.
+  bool any_bytes = false;
   /// The CoNLL-U fields to read, by name; the last is the label. Any others than these are also the
   /// keys of JSON Lines.
   std::vector<std::string> fields = {"form", "upos"};

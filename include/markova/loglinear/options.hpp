@@ -12,7 +12,7 @@
 
 namespace markova::loglinear {
 
-enum class Algorithm { automatic, sdca, lbfgs, l2sgd, ap, pa, arow, gis, gd };
+enum class Algorithm { automatic, sdca, lbfgs, l2sgd, ap, pa, arow, gis, gd, mira };
 
 [[nodiscard]] std::string_view name_of(Algorithm algorithm);
 /// Takes CRFsuite's long names too, in any case.
@@ -56,6 +56,7 @@ struct Options {
   bool averaging = true;
   double variance = 1;
   double gamma = 1;
+  std::int64_t shrinking_size = 20;
 
   /// By label: how many times more it matters that its tokens are found. Others have 1.
   std::map<std::string, double> class_weight;

@@ -42,8 +42,6 @@ inline constexpr std::size_t usual_reasons = 5;
 
 /// The learning curve, the transitions, and up to `features` for and against each label.
 [[nodiscard]] Page model_page(const tagger::Model& model, std::size_t features = usual_reasons);
-/// The page of the tagger or hidden Markov model in a file.
-[[nodiscard]] Page model_page(const std::string& path, std::size_t features = usual_reasons);
 
 [[nodiscard]] Page evaluation_page(const eval::Report& report, const eval::Review& review);
 [[nodiscard]] Page comparison_page(std::span<const tagger::Rung> rungs);

@@ -17,9 +17,6 @@ inline constexpr std::string_view entities_file = "entities.model";
 /// Where the models that come with markova are: in $MARKOVA_MODELS, or installed with the program.
 [[nodiscard]] std::string standard_folder();
 
-/// Whether `path` is a folder of models, or a model trained for the `segment` task.
-[[nodiscard]] bool is_for_words(const std::string& path);
-
 class WordModel;
 
 /// A model of words, with taggers of their parts of speech and of names. Threads may share it, and
