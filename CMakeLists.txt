@@ -14,6 +14,7 @@ endif()
 
 option(MARKOVA_TESTS "Build the tests" OFF)
 option(MARKOVA_PYTHON "Build the Python extension, as pip always does" OFF)
+option(MARKOVA_MPI "Let the program train under mpirun, if MPI is installed" ON)
 
 find_program(ccache ccache)
 if(ccache AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
@@ -36,7 +37,20 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(markova_cli ${cli_sources})
 set_target_properties(markova_cli PROPERTIES OUTPUT_NAME markova)
 target_compile_definitions(markova_cli PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(markova_cli PRIVATE markova markova_internal CLI11::CLI11)
+target_link_libraries(markova_cli PRIVATE markova markova_internal CLI11::CLI11 ${CMAKE_DL_LIBS})
+
+# The program loads this only under mpirun, so nothing else depends on MPI.
+if(MARKOVA_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(MPI_C_FOUND)
+  add_library(markova_mpi MODULE src/cli/mpi/world.cpp)
+  target_compile_definitions(markova_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_include_directories(markova_mpi PRIVATE include src)
+  target_link_libraries(markova_mpi PRIVATE MPI::MPI_C)
+  set_target_properties(markova_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(markova_cli markova_mpi)
+endif()
 
 # The program looks for the Chinese models beside itself.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/markova/models ${PROJECT_BINARY_DIR}/models SYMBOLIC)

@@ -3,6 +3,9 @@
 # bin/ to site-packages/ varies, so the program has its own copies under lib/.
 install(TARGETS _core LIBRARY DESTINATION markova COMPONENT wheel)
 install(TARGETS markova_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+if(TARGET markova_mpi)  # MPI itself stays out: it has to be the one that mpirun belongs to.
+  install(TARGETS markova_mpi LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib/markova COMPONENT wheel)
+endif()
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 set_target_properties(markova_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/markova")
 foreach(target _core markova_cli)

@@ -10,6 +10,7 @@ from markova import _core, metrics, pycrfsuite
 from markova._estimator import Estimator, not_fitted
 from markova._log import ProgressBar, TrainLog
 from markova._model_file import ModelFile
+from markova._resources import resources_of
 from markova._setup import Template, options_of, parameters_of, setup_of
 from markova.chain import Chain, Constraints, _constraints
 
@@ -133,13 +134,38 @@ class SequenceTagger(Estimator):
         *,
         sample_weight: Iterable[float] | None = None,
         callback: Callable[[dict[str, Any]], Any] | None = None,
+        comm: Any = None,
+        memory: str | int | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_every: float | None = None,
     ) -> Self:
-        """Any of the data may be a generator. Training stops when `callback` returns True."""
+        """Any of the data may be a generator. Training stops when `callback` returns True.
+
+        With `comm`, an mpi4py communicator, each rank gives its own sequences and all get the same
+        model. docs/scale.md describes that, `memory` and `checkpoint`.
+        """
+        with resources_of(comm, memory, checkpoint, checkpoint_every) as resources:
+            leads = comm is None or comm.rank == 0
+            return self._fit(X, y, X_dev, y_dev, sample_weight, callback, resources, leads)
+
+    def _fit(
+        self,
+        X: Sequences,
+        y: Sequences,
+        X_dev: Sequences | None,
+        y_dev: Sequences | None,
+        sample_weight: Iterable[float] | None,
+        callback: Callable[[dict[str, Any]], Any] | None,
+        resources: _core.Resources,
+        leads: bool,
+    ) -> Self:
         if (X_dev is None) != (y_dev is None):
             raise ValueError("give both X_dev and y_dev, or neither")
         options, setup = options_of(self), setup_of(self)
         setup.init = earlier = self._current() if self.warm_start else None
-        path = os.fspath(self.model_filename or "")
+        setup.resources = resources
+        path = os.fspath(self.model_filename or "") if leads else ""
+        verbose = self.verbose and leads
         if path:
             _core.check_writable(path)
         data = _core.Trainer(setup)
@@ -147,7 +173,7 @@ class SequenceTagger(Estimator):
         if X_dev is not None and y_dev is not None:
             data.add(X_dev, y_dev, None, 1)
 
-        bar = ProgressBar() if self.verbose and not self.trainer_cls else None
+        bar = ProgressBar() if verbose and not self.trainer_cls else None
 
         def observe(progress: dict[str, Any]) -> bool:
             started = progress["iteration"] > 0
@@ -156,7 +182,7 @@ class SequenceTagger(Estimator):
             return not (callback and started and str(callback(progress)) == "True")  # Or NumPy's.
 
         trainer = (self.trainer_cls or pycrfsuite.Trainer)(
-            algorithm=self.algorithm, params={}, verbose=bool(self.verbose and not bar)
+            algorithm=self.algorithm, params={}, verbose=bool(verbose and not bar)
         )
         trainer._options = options
         model, summary = trainer._run(

@@ -254,7 +254,8 @@ void bind_hmm(nb::module_& module) {
                                   tolerance, restarts, seed,          threads};
           },
           "left_to_right"_a, "viterbi"_a, "iterations"_a, "tolerance"_a.none(), "restarts"_a,
-          "seed"_a, "threads"_a);
+          "seed"_a, "threads"_a)
+      .def_rw("resources", &FitOptions::resources);
   bind_model(module);
   module.def("fit_hmm", fit_model, "emission"_a, "frames"_a, "lengths"_a, "states"_a.none(),
              "given"_a, "priors"_a, "frozen"_a, "options"_a, "observe"_a);

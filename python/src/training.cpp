@@ -77,6 +77,58 @@ nb::dict dict_of(const tagger::Progress& progress, double seconds) {
   return info;
 }
 
+/// An mpi4py communicator, called through Python so that the extension needs no MPI.
+class Communicator : public Team {
+ public:
+  explicit Communicator(nb::object comm)
+      : comm_(std::move(comm)),
+        rank_(nb::cast<std::size_t>(comm_.attr("Get_rank")())),
+        size_(nb::cast<std::size_t>(comm_.attr("Get_size")())) {}
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator() override {
+    const nb::gil_scoped_acquire acquire;
+    comm_.reset();
+  }
+
+  [[nodiscard]] std::size_t rank() const override { return rank_; }
+  [[nodiscard]] std::size_t size() const override { return size_; }
+  void sum(std::span<float> values) const override { sum(std::as_writable_bytes(values), "f"); }
+  void sum(std::span<double> values) const override { sum(std::as_writable_bytes(values), "d"); }
+  void broadcast(std::span<std::byte> bytes, std::size_t root) const override {
+    const nb::gil_scoped_acquire acquire;
+    comm_.attr("Bcast")(view_of(bytes), root);
+  }
+
+ private:
+  static nb::object view_of(std::span<std::byte> bytes) {
+    return nb::steal(PyMemoryView_FromMemory(reinterpret_cast<char*>(bytes.data()),
+                                             std::ssize(bytes), PyBUF_WRITE));
+  }
+  void sum(std::span<std::byte> bytes, const char* type) const {
+    const nb::gil_scoped_acquire acquire;
+    comm_.attr("Allreduce")(nb::module_::import_("mpi4py.MPI").attr("IN_PLACE"),
+                            view_of(bytes).attr("cast")(type));
+  }
+
+  nb::object comm_;
+  std::size_t rank_, size_;
+};
+
+void bind_resources(nb::module_& module) {
+  nb::class_<Resources>(module, "Resources")
+      .def(
+          "__init__",
+          [](Resources* self, const nb::object& comm, std::optional<std::string_view> memory,
+             std::string checkpoint, std::optional<double> every) {
+            new (self) Resources{comm.is_none() ? nullptr : std::make_shared<Communicator>(comm),
+                                 memory ? bytes_named(*memory) : 0, std::move(checkpoint),
+                                 every.value_or(Resources().checkpoint_every)};
+          },
+          "comm"_a.none(), "memory"_a.none(), "checkpoint"_a, "every"_a.none())
+      .def("discard_checkpoint", &Resources::discard_checkpoint);
+}
+
 class Trainer {
  public:
   explicit Trainer(const Setup& setup) : trainer_(setup), converter_(items_for(setup)) {}
@@ -135,6 +187,7 @@ class Trainer {
 
 void bind_training(nb::module_& module) {
   bind_options(module);
+  bind_resources(module);
   nb::class_<Setup>(module, "Setup")
       .def(
           "__init__",
@@ -150,6 +203,7 @@ void bind_training(nb::module_& module) {
            })
       .def_rw("word_lists", &Setup::word_lists)
       .def_rw("constraints", &Setup::constraints)
+      .def_rw("resources", &Setup::resources)
       .def_rw("init", &Setup::init);
   nb::class_<Trainer>(module, "Trainer")
       .def(nb::init<const Setup&>())

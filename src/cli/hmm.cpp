@@ -1,10 +1,13 @@
 // markova hmm: hidden Markov models of series in CSV and symbol files.
 #include <fmt/format.h>
 
+#include "base/ranks.hpp"
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
+#include "cli/resources.hpp"
 #include "markova/corpus/series.hpp"
 #include "markova/hmm/fit.hpp"
+#include "markova/hmm/scorer.hpp"
 #include "store/container.hpp"
 
 namespace markova::cli {
@@ -30,7 +33,7 @@ std::string state_name(const hmm::Saved& saved, std::size_t state) {
 struct Job {
   std::string file = "-";
   std::string model;
-  corpus::SeriesOptions reading;
+  corpus::SeriesOptions reading{.without_numbers = "fit with --emission categorical for symbols"};
   OptionFlags flags;
   bool json = false;
 
@@ -58,34 +61,42 @@ struct Job {
             }};
   }
 
-  /// With the model's columns, and its numbers for the symbols.
-  [[nodiscard]] Series read_for(const hmm::Saved& saved) {
+  /// Prepares to read the model's columns. The result gives a series the model's symbols' numbers.
+  [[nodiscard]] auto adopt(const hmm::Saved& saved) {
     reading.symbols = !saved.symbols.empty();
     if (reading.columns.empty()) reading.columns = saved.columns;
-    Series series = Series::read(file, reading);
     std::map<std::string_view, double> numbers;
     for (const std::string& symbol : saved.symbols) numbers.emplace(symbol, numbers.size());
-    for (std::size_t t = 0; reading.symbols && t < series.values.size(); ++t) {
-      if (std::isnan(series.values[t])) continue;
-      const std::string& symbol = series.symbols[static_cast<std::size_t>(series.values[t])];
-      if (!numbers.contains(symbol))
-        throw InputError({series.file, series.lines[t],
-                          fmt::format("the model has no symbol '{}'", symbol), "write NA for it"});
-      series.values[t] = numbers[symbol];
-    }
+    return [numbers](Series& series) {
+      for (std::size_t t = 0; !numbers.empty() && t < series.values.size(); ++t) {
+        if (std::isnan(series.values[t])) continue;
+        const std::string& symbol = series.symbols[static_cast<std::size_t>(series.values[t])];
+        const auto known = numbers.find(symbol);
+        if (known == numbers.end())
+          throw InputError({series.file, series.lines[t],
+                            fmt::format("the model has no symbol '{}'", symbol),
+                            "write NA for it"});
+        series.values[t] = known->second;
+      }
+    };
+  }
+
+  [[nodiscard]] Series read_for(const hmm::Saved& saved) {
+    const auto renumber = adopt(saved);
+    Series series = Series::read(file, reading);
+    renumber(series);
     return series;
   }
 
   [[nodiscard]] hmm::Saved load() const { return hmm::Saved::from(store::read_file(model), model); }
 };
 
-Json scores_of(const hmm::Model& model, const hmm::Data& data, std::size_t threads) {
-  const double score = model.log_likelihood(data, threads);
+Json scores_of(const hmm::Model& model, double score, std::size_t rows, std::size_t sequences) {
   return {{"log_likelihood", score},
           {"aic", model.aic(score)},
-          {"bic", model.bic(score, data.frames.rows)},
-          {"rows", data.frames.rows},
-          {"sequences", data.lengths.size()}};
+          {"bic", model.bic(score, rows)},
+          {"rows", rows},
+          {"sequences", sequences}};
 }
 
 std::string text_of(const Json& scores) {
@@ -101,20 +112,30 @@ struct Fit : Job {
   std::vector<std::string> frozen;
   double smoothing = 0;
   bool quiet = false;
+  ResourceFlags resources;
 
   /// Numbers the labels, after any names that the model has.
   static hmm::StatePath known_states(const Series& series, std::vector<std::string>& names) {
+    for (const std::string& name : series.label_names) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
     hmm::StatePath states;
     for (const std::string& label : series.labels) {
       const auto place = std::ranges::find(names, label) - names.begin();
-      if (!label.empty() && place == std::ssize(names)) names.push_back(label);
       states.push_back(label.empty() ? -1 : place);
     }
     return states;
   }
 
   void run() {
-    check_output(model, {file});
+    resources.run({file}, model, [&](const Resources& given) { run_with(given); });
+  }
+
+  void run_with(const Resources& given) {
+    const Ranks ranks(options.resources = given);
+    reading.share = ranks.rank();
+    reading.shares = ranks.size();
+    if (ranks.rank() == 0) check_output(model, {file});
     const auto earlier =
         init.empty() ? std::nullopt : std::optional(hmm::Saved::from(store::read_file(init), init));
     reading.symbols = family.name == "categorical";
@@ -142,11 +163,14 @@ struct Fit : Job {
     options.threads = flags.over().threads;
     options.seed = flags.over().seed;
     const hmm::Fitted fitted = hmm::fit(family.emission(), data, options);
+    const double score = ranks.total(fitted.model.log_likelihood(data_of(series), options.threads));
+    const std::size_t rows = ranks.total(series.lines.size());
+    Json summary = scores_of(fitted.model, score, rows, ranks.total(series.lengths.size()));
+    if (ranks.rank() > 0) return;
     const hmm::Saved saved{family, fitted.model, series.columns,
                            earlier ? earlier->symbols : series.symbols, names};
     store::write_file(model, saved.bytes().view);
 
-    Json summary = scores_of(fitted.model, data_of(series), options.threads);
     if (!quiet)
       fmt::print(stderr, "Stopped after {} iterations ({}): {}", fitted.history.size(),
                  describe(fitted.stop), text_of(summary));
@@ -166,8 +190,17 @@ struct Fit : Job {
 struct Score : Job {
   void run() {
     const hmm::Saved saved = load();
-    const Series series = read_for(saved);
-    const Json scores = scores_of(saved.model, data_of(series), flags.over().threads);
+    const auto renumber = adopt(saved);
+    hmm::Scorer scorer(saved.model, flags.over().threads);
+    std::size_t rows = 0;
+    std::size_t sequences = 0;
+    Series::stream(file, reading, [&](Series& piece, bool open) {
+      renumber(piece);
+      scorer.add(data_of(piece), open);
+      rows += piece.lines.size();
+      sequences += piece.lengths.size() - (open ? 1 : 0);
+    });
+    const Json scores = scores_of(saved.model, scorer.log_likelihood(), rows, sequences);
     print(json ? scores.dump() + "\n" : text_of(scores));
   }
 };
@@ -298,6 +331,7 @@ void add_hmm(CLI::App& app) {
   number(fitting, "--tolerance", fit.options.tolerance,
          "Stop at a smaller gain in log-likelihood (default: 1e-8 a row)");
   fitting.add_flag("-q,--quiet", fit.quiet, "Show no summary");
+  fit.resources.declare(fitting, false);
   add<Score>(hmm, "score", "Print the log-likelihood, AIC and BIC");
   auto [decoding, decode] = add<Decode>(hmm, "decode", "Print each row's state as CSV");
   decoding.add_option("--decoder", decode.decoder, "filter uses no later rows (default: viterbi)")

@@ -4,9 +4,11 @@
 #include <csignal>
 #include <filesystem>
 
+#include "base/ranks.hpp"
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
 #include "cli/progress.hpp"
+#include "cli/resources.hpp"
 #include "markova/tagger/compare.hpp"
 #include "store/container.hpp"
 
@@ -98,16 +100,26 @@ struct Train : Recipe {
   std::vector<std::string> files;
   std::string output, kind, development, init;
   bool partial = false;
+  ResourceFlags resources;
 
   void run() {
+    if (files.empty()) files = {"-"};
+    std::vector<std::string> shared = files;
+    if (!development.empty()) shared.push_back(development);
+    resources.run(shared, output, [&](const Resources& given) { run_with(given); });
+  }
+
+  void run_with(const Resources& given) {
     ProgressBar bar;
     const tagger::Options chosen = options();
-    if (files.empty()) files = {"-"};
+    const bool leads = Ranks(given).rank() == 0;
+    quiet |= !leads;
     std::vector<std::string> inputs = files;
     inputs.insert(inputs.end(), {templates, development, words});
-    check_output(output, inputs);
+    if (leads) check_output(output, inputs);
 
     tagger::Trainer::Setup start = setup();
+    start.resources = given;
     if (!kind.empty()) start.kind = tagger::kind_named(kind);
     if (!init.empty()) start.init = tagger::Model::load(init);
     if (start.kind == tagger::Kind::hmm && start.templates && !quiet) {
@@ -118,13 +130,14 @@ struct Train : Recipe {
     tagger::Trainer trainer(start);
     for (const std::string& file : files) trainer.add_file(file, reading, chosen.threads);
     const auto holdout = development.empty() ? std::nullopt : std::optional(1);
-    if (holdout) trainer.add_file(development, reading, chosen.threads, *holdout);
+    if (holdout) trainer.add_file(development, reading, chosen.threads, *holdout, true);
     const double reading_seconds = bar.seconds();
 
     const tagger::Trained trained = trainer.train(chosen, holdout, [&](const auto& progress) {
       if (!quiet) bar.show(progress);
       return true;
     });
+    if (!leads) return;
     // Until now Ctrl-C ends the process with nothing written; from now it would leave a stray file.
     std::signal(SIGINT, SIG_IGN);
     trained.model.save(output);
@@ -174,6 +187,7 @@ void add_train(CLI::App& app) {
   command.add_flag("--partial", train->partial,
                    "Read the label ? as unknown, and A|B as one of A and B");
   train->declare_in(command);
+  train->resources.declare(command, true);
   command.callback([train] { train->run(); });
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/ranks.hpp"
 #include "base/sorting.hpp"
+#include "base/spill.hpp"
 #include "text/unicode.hpp"
 
 namespace markova::features {
@@ -49,6 +51,11 @@ Part& Examples::open_part(int group) {
   const bool full =
       part &&
       part->ids.node.items.size() + part->ids.edge.items.size() + part->tokens() / 2 >= part_size;
+  if (full && spill) {
+    for (auto* ids : {&part->ids.node, &part->ids.edge})
+      spill->take(ids->items, ids->values, ids->first);
+    spill->take(part->labels, part->first_token, part->weights);
+  }
   if (!part || full) {
     part = &parts_.emplace_back();
     part->group = group;
@@ -110,6 +117,31 @@ void Examples::add(const corpus::Batch& batch, const Keys& keys, Extractor& extr
     append(part.labels, known);
     part.first_token.push_back(part.tokens());
     part.weights.push_back(batch.weights[s]);
+  }
+}
+
+void Examples::unite(const Ranks& ranks) {
+  const Buffer<Id> label_numbers = labels.unite(ranks);
+  if (labels.size() > chain::max_labels) {
+    throw Error(
+        fmt::format("there are more than {} labels; check that the label is the last column",
+                    chain::max_labels));
+  }
+  const NodeAndEdge<Buffer<Id>> numbers{attributes.node.unite(ranks), attributes.edge.unite(ranks)};
+  if (ranks.rank() == 0) return;
+  const auto relabel = [&](std::span<chain::Label> codes) {
+    for (chain::Label& code : codes) code = LabelSets::is_set(code) ? code : label_numbers[code];
+  };
+  set_codes_.clear();
+  for (std::size_t k = 0; k < label_sets.sets.size(); ++k) {
+    relabel(label_sets.sets[k]);
+    sort_unique(label_sets.sets[k]);
+    set_codes_[label_sets.sets[k]] = chain::max_labels + k;
+  }
+  for (Part& part : parts_) {
+    relabel(part.labels);
+    for (Id& id : part.ids.node.items) id = numbers.node[id];
+    for (Id& id : part.ids.edge.items) id = numbers.edge[id];
   }
 }
 

@@ -39,9 +39,13 @@ class Examples {
   text::StringTable labels;
   LabelSets label_sets;
   NodeAndEdge<text::StringTable> attributes;
+  Spill* spill = nullptr;  ///< Where parts go when they are full, if anywhere.
 
   /// Adds a labelled batch, whose `keys` the `extractor` has made.
   void add(const corpus::Batch& batch, const Keys& keys, Extractor& extractor, int group);
+
+  /// Gives all ranks the same labels and attributes, with the same numbers.
+  void unite(const Ranks& ranks);
 
   [[nodiscard]] const std::deque<Part>& parts() const { return parts_; }
   [[nodiscard]] NodeAndEdge<std::size_t> attribute_counts() const {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/checkpoint.hpp"
 #include "base/memory.hpp"
 #include "hmm/distributions.hpp"
 #include "hmm/start.hpp"
@@ -18,6 +19,12 @@ struct Statistics {
       (this->*part).resize(std::max((this->*part).size(), (other.*part).size()));
       std::ranges::transform(other.*part, this->*part, (this->*part).begin(), std::plus{});
     }
+  }
+
+  void add_up(const Ranks& ranks) {
+    // A rank without data does not know how many the emission has.
+    emission.resize(static_cast<std::size_t>(ranks.largest(static_cast<double>(emission.size()))));
+    for (std::vector<double>* part : {&first, &moves, &emission}) ranks.sum(*part);
   }
 };
 
@@ -66,18 +73,20 @@ Model updated(const Model& model, const Statistics& sums, const Beliefs& beliefs
           model.emission->with(model.emission->estimate(sums.emission, beliefs))};
 }
 
-Fitted climb(Model model, Passes& passes, const FitOptions& options) {
+void climb(Fitted& fitted, Passes& passes, const FitOptions& options, Checkpoint& checkpoint) {
   const Data& data = passes.data();
-  const std::size_t states = model.states();
-  const bool all_known = !data.states.empty() && std::ranges::min(data.states) >= 0;
+  const Ranks ranks(options.resources);
+  const std::size_t states = fitted.model.states();
+  const bool all_known =
+      !ranks.any(data.states.empty() ? data.frames.rows > 0 : std::ranges::min(data.states) < 0);
   const double tolerance = options.tolerance.value_or(
-      1e-8 * static_cast<double>(std::max<std::size_t>(data.frames.rows, 100)));
-  Fitted fitted{std::move(model)};
+      1e-8 * static_cast<double>(std::max<std::size_t>(ranks.total(data.frames.rows), 100)));
   for (Model& now = fitted.model;
-       fitted.history.size() < options.max_iterations && fitted.stop != optim::Stop::converged;) {
-    std::vector<Statistics> sums(passes.workers(),
+       fitted.history.size() < options.max_iterations && fitted.stop != optim::Stop::converged;
+       checkpoint.offer()) {
+    std::vector<Statistics> sums(std::max<std::size_t>(passes.workers(), 1),
                                  {std::vector(states, 0.0), std::vector(states * states, 0.0)});
-    const double log_likelihood =
+    const double own_likelihood =
         passes.possible_sum(now, [&](const Passes::Block& block, Passes::Worker& worker) {
           Statistics& own = sums[worker.number];
           const double score = options.viterbi_training || all_known
@@ -89,10 +98,13 @@ Fitted climb(Model model, Passes& passes, const FitOptions& options) {
           return score;
         });
     for (const Statistics& other : std::span(sums).subspan(1)) sums[0].add(other);
+    sums[0].add_up(ranks);
+    const double log_likelihood = ranks.total(own_likelihood);
     const double objective = log_likelihood + now.emission->log_prior(options.beliefs) +
                              log_dirichlet("start", now.chain.start(), options.beliefs) +
                              log_dirichlet("transitions", now.chain.transitions(), options.beliefs);
-    if (!fitted.objectives.empty() && std::abs(objective - fitted.objectives.back()) < tolerance)
+    if (!fitted.objectives.empty() &&
+        ranks.any(std::abs(objective - fitted.objectives.back()) < tolerance))
       fitted.stop = optim::Stop::converged;
     fitted.history.push_back(log_likelihood);
     fitted.objectives.push_back(objective);
@@ -106,7 +118,33 @@ Fitted climb(Model model, Passes& passes, const FitOptions& options) {
     }
     if (options.observe) options.observe(fitted.history.size(), log_likelihood);
   }
-  return fitted;
+}
+
+void pass(Archive& archive, std::optional<Fitted>& fitted, const Emission& family) {
+  bool exists = fitted.has_value();
+  archive(exists);
+  if (!exists) return;
+  std::vector<std::pair<std::string, std::vector<double>>> listed;
+  if (fitted) std::ranges::copy(fitted->model.parameters(), std::back_inserter(listed));
+  archive.size_of(listed);
+  for (auto& [name, values] : listed) archive(name, values);
+  if (archive.loading()) {
+    Parameters all(listed.begin(), listed.end());
+    MarkovChain chain(all.extract("start").mapped(), all.extract("transitions").mapped());
+    fitted = {{std::move(chain), family.with(all)}};
+  }
+  archive(fitted->history, fitted->objectives, fitted->stop, fitted->starved);
+}
+
+Digest digest_of(const Emission& emission, const FitOptions& options) {
+  Digest digest;
+  digest(emission.states(), emission.columns(), options.left_to_right, options.viterbi_training,
+         options.max_iterations, options.tolerance.value_or(-1), options.restarts, options.seed);
+  for (const Parameters* all : {&emission.parameters(), &options.given, &options.beliefs.priors}) {
+    for (const auto& [name, values] : *all) digest(name, values);
+  }
+  for (const std::string& name : options.beliefs.frozen) digest(name);
+  return digest;
 }
 
 }  // namespace
@@ -114,10 +152,14 @@ Fitted climb(Model model, Passes& passes, const FitOptions& options) {
 Fitted fit(const std::shared_ptr<const Emission>& emission, const Data& data,
            const FitOptions& options) {
   const Frames frames = data.frames;
+  const Ranks ranks(options.resources);
+  if (options.resources.memory > 0)
+    throw Error("Baum-Welch keeps its rows in memory; give no limit");
+  ranks.agree(digest_of(*emission, options), "their models or options");
   for (std::size_t d = 0; d < frames.columns; ++d) {
     std::size_t t = 0;
     while (t < frames.rows && std::isnan(frames[t][d])) ++t;
-    if (t == frames.rows)
+    if (!ranks.any(t < frames.rows))
       throw Error("there are no observations to fit in column " + std::to_string(d + 1) +
                   " of those read");
   }
@@ -125,17 +167,22 @@ Fitted fit(const std::shared_ptr<const Emission>& emission, const Data& data,
                  "use fewer states");
   Passes passes(data, *emission, options.threads);
   FitOptions adapted = options;
-  emission->adapt(frames, adapted.beliefs);
+  std::optional<Pooled> pooled;
+  std::optional<Passes> of_pooled;
+  if (!ranks.alone())
+    of_pooled.emplace(pooled.emplace(passes, ranks, options.left_to_right).data, *emission, 1);
+  const Passes& sample = of_pooled ? *of_pooled : passes;
+  emission->adapt(sample.data().frames, adapted.beliefs);
 
   const bool unlabelled =
-      std::ranges::all_of(data.states, [](std::int64_t state) { return state < 0; });
+      !ranks.any(std::ranges::any_of(data.states, [](std::int64_t state) { return state >= 0; }));
   const auto is_of_emission = [](const auto& entry) {
     return entry.first != "start" && entry.first != "transitions" && entry.first != "weights";
   };
   const bool guesses =
       unlabelled && !adapted.left_to_right && std::ranges::none_of(adapted.given, is_of_emission);
   const std::size_t affordable =
-      std::clamp<std::size_t>(400'000 / (frames.rows * emission->states()), 1, 10);
+      std::clamp<std::size_t>(400'000 / (ranks.total(frames.rows) * emission->states()), 1, 10);
   const std::size_t restarts = adapted.restarts > 0 ? adapted.restarts : guesses ? affordable : 1;
 
   // A state that has shrunk onto a few equal values has a likelihood that says nothing.
@@ -144,12 +191,24 @@ Fitted fit(const std::shared_ptr<const Emission>& emission, const Data& data,
                      f.objectives.empty() ? 0 : f.objectives.back());
   };
   Random random(adapted.seed);
-  Fitted best = climb(starting_point(emission, passes, adapted, 0, random), passes, adapted);
-  for (std::size_t restart = 1; restart < restarts; ++restart) {
-    Fitted other =
-        climb(starting_point(emission, passes, adapted, restart, random), passes, adapted);
-    if (merit(other) > merit(best)) best = std::move(other);
+  std::size_t restart = 0;
+  std::optional<Fitted> leader;
+  std::optional<Fitted> current;
+  Checkpoint checkpoint(options.resources, [&] {
+    return digest_of(*emission, options)(std::span(frames.values, frames.rows * frames.columns),
+                                         data.lengths, data.states, passes.workers());
+  });
+  const auto kept = checkpoint.keep([&](Archive& archive) {
+    archive(restart, random);
+    pass(archive, leader, *emission);
+    pass(archive, current, *emission);
+  });
+  for (; restart < restarts; ++restart, current.reset()) {
+    if (!current) current = {starting_point(emission, sample, adapted, restart, random)};
+    climb(*current, passes, adapted, checkpoint);
+    if (!leader || merit(*current) > merit(*leader)) leader = std::move(current);
   }
+  Fitted best = std::move(leader.value());
 
   const auto treats_states_alike = [&](const auto& prior) {
     return prior.first == "floor" ||

@@ -35,9 +35,7 @@ double Model::bic(double log_likelihood, std::size_t frames) const {
 }
 
 double Model::log_likelihood(const Data& data, std::size_t threads) const {
-  return Passes(data, *emission, threads).sum(*this, [](const Block&, Worker& worker) {
-    return log_partition(worker.lattice, worker.scratch);
-  });
+  return Passes(data, *emission, threads).log_likelihood(*this);
 }
 
 Decoding Model::viterbi(const Data& data, std::size_t threads) const {

@@ -55,7 +55,6 @@ Passes::Passes(const Data& data, const Emission& emission, std::size_t threads)
   const std::size_t stride = padded(emission.states());
   for (std::size_t s = 0; s + 1 < bounds_.size(); ++s) {
     if (bounds_[s] == bounds_[s + 1]) continue;
-    require_memory(32.0 * stride * (bounds_[s + 1] - bounds_[s]), "so long a sequence", "split it");
     if (blocks_.empty() || (bounds_[s + 1] - blocks_.back().first) * stride > 8192) {
       blocks_.push_back({bounds_[s]});
     } else {
@@ -83,7 +82,62 @@ void Passes::score(const Model& model, std::size_t first, Rows<double> node) con
   }
 }
 
+void Passes::make_lattice(const Model& model, const Block& block, Worker& worker) const {
+  const std::size_t rows = block.last - block.first;
+  require_memory(32.0 * padded(model.states()) * rows, "so long a sequence", "split it");
+  score(model, block.first, worker.node.resize(rows, model.states()));
+  worker.lattice = {.node = worker.node.view(),
+                    .edges = &model.chain.edges(),
+                    .start = model.chain.log_start(),
+                    .breaks = block.breaks};
+}
+
 double Passes::sum(const Model& model, const Visit& visit) {
+  return sum_blocks(model, [&](const Block& block, Worker& worker) {
+    make_lattice(model, block, worker);
+    return visit(block, worker);
+  });
+}
+
+double Passes::log_likelihood(const Model& model) {
+  return sum_blocks(model, [&](const Block& block, Worker& worker) {
+    if ((block.last - block.first) * padded(model.states()) > std::size_t{1} << 22) {
+      Filter::State state;
+      follow(model, block.first, block.last, worker, state);
+      return state.log_likelihood;
+    }
+    make_lattice(model, block, worker);
+    return log_partition(worker.lattice, worker.scratch);
+  });
+}
+
+// The marginals at the end of a piece carry the sequence on. One that has underflowed is lost,
+// which is harmless only if every state is fed by the others. Otherwise all is in logarithms.
+void Passes::follow(const Model& model, std::size_t first, std::size_t last, Worker& worker,
+                    Filter::State& state) const {
+  const std::size_t states = model.states();
+  const std::size_t most = std::max<std::size_t>(16'384 / padded(states), 64);
+  const bool mixes = std::ranges::min(model.chain.transitions()) >= 1e-100;
+  for (; first < last && state.log_likelihood > impossible; first += most) {
+    make_lattice(model, {first, std::min(first + most, last)}, worker);
+    const std::size_t rows = worker.node.rows();
+    if (!mixes) {
+      std::size_t t = 0;
+      while (t < rows && absorb(model.chain, worker.node[t], state)) ++t;
+      if (t < rows) state.log_likelihood = impossible;
+      continue;
+    }
+    std::vector<double> start = model.chain.log_start();
+    if (!state.log_chances.empty()) chain::advance(model.chain.edges(), state.log_chances, start);
+    worker.lattice.start = start;
+    state.log_likelihood += marginals(worker.lattice, {worker.node.view()}, worker.scratch);
+    state.log_chances.resize(states);
+    for (std::size_t k = 0; k < states; ++k)
+      state.log_chances[k] = std::log(worker.node[rows - 1][k]);
+  }
+}
+
+double Passes::sum_blocks(const Model& model, const Visit& visit) {
   if (model.emission->states() != model.states())
     throw Error("the chain and the emissions have different numbers of states");
   std::vector<double> sums(workers());
@@ -91,11 +145,6 @@ double Passes::sum(const Model& model, const Visit& visit) {
     Worker& worker = workers_[k];
     double total = 0;
     for (const Block& block : std::span(blocks_).subspan(cuts_[k], cuts_[k + 1] - cuts_[k])) {
-      score(model, block.first, worker.node.resize(block.last - block.first, model.states()));
-      worker.lattice = {.node = worker.node.view(),
-                        .edges = &model.chain.edges(),
-                        .start = model.chain.log_start(),
-                        .breaks = block.breaks};
       total += visit(block, worker);
     }
     sums[k] = total;

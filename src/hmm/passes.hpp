@@ -46,6 +46,12 @@ class Passes {
   double sum(const Model& model, const Visit& visit);
   /// The same, but a result of -inf is an Error that names the frame at fault.
   double possible_sum(const Model& model, const Visit& visit);
+  /// Unlike a `sum`, it takes no more memory for a longer sequence.
+  double log_likelihood(const Model& model);
+  /// Takes the frames [first, last) of one sequence into a state, a few at a time. Its chances
+  /// are exact as far as the likelihood can tell, which is -inf after an impossible frame.
+  void follow(const Model& model, std::size_t first, std::size_t last, Worker& worker,
+              Filter::State& state) const;
   /// Leaves the best states in `worker.path`, and returns their log-probability.
   static double decode(Worker& worker);
 
@@ -55,6 +61,9 @@ class Passes {
   [[noreturn]] void refuse_as_impossible(std::size_t frame) const;
 
  private:
+  double sum_blocks(const Model& model, const Visit& visit);
+  void make_lattice(const Model& model, const Block& block, Worker& worker) const;
+
   const Data& data_;
   std::vector<std::size_t> bounds_;
   Threads threads_;

@@ -70,6 +70,37 @@ StatePath by_symbols(Frames frames, std::size_t states, Random& random) {
 
 }  // namespace
 
+Pooled::Pooled(const Passes& passes, const Ranks& ranks, bool whole_sequences) {
+  const Data& own = passes.data();
+  const std::size_t every = ranks.total(own.frames.rows) / 100'000 + 1;
+  const std::size_t longest = whole_sequences || every == 1 ? own.frames.rows : 1000;
+  for (std::size_t root = 0; root < ranks.size(); ++root) {
+    std::vector<double> values;
+    StatePath states;
+    std::vector<std::size_t> lengths;
+    const auto& bounds = passes.bounds();
+    for (std::size_t s = 0, seen = 0; root == ranks.rank() && s + 1 < bounds.size(); ++s) {
+      for (std::size_t first = bounds[s]; first < bounds[s + 1]; first += longest) {
+        if (seen++ % every != 0) continue;
+        lengths.push_back(std::min(longest, bounds[s + 1] - first));
+        for (std::size_t t = first; t < first + lengths.back(); ++t) {
+          values.insert(values.end(), own.frames[t].begin(), own.frames[t].end());
+          states.push_back(own.states.empty() ? -1 : own.states[t]);
+        }
+      }
+    }
+    const auto gather = [&](auto& told, auto& all) {
+      ranks.share(told, root);
+      all.insert(all.end(), told.begin(), told.end());
+    };
+    gather(values, values_);
+    gather(states, states_);
+    gather(lengths, data.lengths);
+  }
+  data.frames = {values_.data(), states_.size(), own.frames.columns};
+  data.states = states_;
+}
+
 Model starting_point(const std::shared_ptr<const Emission>& emission, const Passes& passes,
                      const FitOptions& options, std::size_t restart, Random& random) {
   const Data& data = passes.data();

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/memory.hpp"
+#include "base/spill.hpp"
 #include "optim/vectors.hpp"
 
 namespace markova::loglinear {
@@ -15,8 +16,9 @@ Duals::Duals(const Problem& problem, const Threads& threads) : problem_(problem)
         layout.moves.size() + bundle.edge_links() + bundle.tokens() * layout.labels;
     starts_.push_back(starts_.back() + size + 16);  // Kernels read and write whole vectors.
   }
-  require_memory(4.0 * starts_.back(), "sdca", "choose the algorithm lbfgs");
-  values_.resize(starts_.back());
+  if (problem.spill == nullptr)
+    require_memory(4.0 * starts_.back(), "sdca", "give --memory, or choose the algorithm lbfgs");
+  values_ = Spill::buffer<float>(problem.spill, starts_.back());
   const std::size_t parts = std::min(threads.count(), values_.size() / 100'000 + 1);
   threads.run(parts, [&](std::size_t k) {
     const auto [first, last] = part(problem.bundles.size(), parts, k);

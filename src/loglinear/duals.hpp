@@ -14,6 +14,7 @@ class Duals {
     float *moves, *edge_links, *node;
   };
   [[nodiscard]] Marginals of(std::size_t bundle);
+  [[nodiscard]] std::span<float> all() { return values_; }
 
  private:
   const Problem& problem_;

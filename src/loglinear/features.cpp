@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/memory.hpp"
+#include "base/spill.hpp"
 
 namespace markova::loglinear {
 namespace {
@@ -66,7 +67,8 @@ struct Places {
   Buffer<Place> places;
 };
 
-Places node_places(std::span<const Sample> samples, std::size_t labels, bool valued) {
+Places node_places(std::span<const Sample> samples, const FeatureChoice& choice) {
+  const std::size_t labels = choice.labels;
   Places sorted{std::vector<Target>(labels), std::vector<std::size_t>(labels + 1)};
   std::iota(sorted.targets.begin(), sorted.targets.end(), 0);
   for (const Sample& sample : samples) {
@@ -75,27 +77,29 @@ Places node_places(std::span<const Sample> samples, std::size_t labels, bool val
     }
   }
   std::partial_sum(sorted.first.begin(), sorted.first.end(), sorted.first.begin());
-  sorted.places.resize(sorted.first.back());
+  sorted.places = Spill::buffer<Place>(choice.spill, sorted.first.back());
   auto next = sorted.first;
   for_each_token(samples, [&](const Sample& sample, std::size_t t, float weight, bool) {
     for (const Label label : sample.sets->members(sample.labels[t])) {
-      sorted.places[next[label]++] = place_of(sample.part->ids.node, t, weight, valued);
+      sorted.places[next[label]++] = place_of(sample.part->ids.node, t, weight, choice.counting);
     }
   });
   return sorted;
 }
 
-Places edge_places(std::span<const Sample> samples) {
-  std::map<Target, std::vector<Place>> by_move;
-  for_each_move(samples, [&](const Sample& sample, std::size_t t, float weight, Move move) {
-    by_move[target_of(move)].push_back(place_of(sample.part->ids.edge, t, weight));
-  });
+Places edge_places(std::span<const Sample> samples, const FeatureChoice& choice) {
+  std::map<Target, std::size_t> next;
+  for_each_move(samples, [&](auto&, auto, auto, Move move) { ++next[target_of(move)]; });
   Places sorted{.first = {0}};
-  for (const auto& [target, places] : by_move) {
+  for (auto& [target, count] : next) {
     sorted.targets.push_back(target);
-    append(sorted.places, places);
-    sorted.first.push_back(sorted.places.size());
+    const std::size_t first = sorted.first.back();
+    sorted.first.push_back(first + std::exchange(count, first));
   }
+  sorted.places = Spill::buffer<Place>(choice.spill, sorted.first.back());
+  for_each_move(samples, [&](const Sample& sample, std::size_t t, float weight, Move move) {
+    sorted.places[next[target_of(move)]++] = place_of(sample.part->ids.edge, t, weight);
+  });
   return sorted;
 }
 
@@ -136,9 +140,14 @@ bool is_frequent(double count, double min_count) {
   return min_count <= 0 || count >= min_count * (1 - 1e-6);
 }
 
-FeatureLists list_pairs(const Places& sorted, std::size_t attributes, const FeatureChoice& choice,
-                        const Threads& threads) {
-  std::vector<Buffer<Found>> found(std::min(threads.count(), sorted.places.size() / 10'000 + 1));
+void check_count(std::size_t pairs) {
+  if (pairs >= no_id) throw Error("there are 2^32 features or more; use fewer templates");
+}
+
+/// The pairs of this rank's places, with their weighted counts as weights.
+FeatureLists count_all(const Places& sorted, std::size_t attributes, std::size_t most_parts,
+                       const Threads& threads) {
+  std::vector<Buffer<Found>> found(std::min(most_parts, sorted.places.size() / 10'000 + 1));
   const auto boundary = [&](std::size_t k) {
     const auto middle = sorted.places.size() * k / found.size();
     return std::ranges::lower_bound(sorted.first, middle) - sorted.first.begin();
@@ -151,22 +160,22 @@ FeatureLists list_pairs(const Places& sorted, std::size_t attributes, const Feat
   lists.first.assign(attributes + 2, 0);
   lists.occurrences.assign(attributes, 0);
   std::size_t total = 0;
-  for (auto& pairs : found) {
-    for (const Found& pair : pairs) lists.occurrences[pair.attribute] += pair.occurrences;
-    std::erase_if(pairs,
-                  [&](const Found& pair) { return !is_frequent(pair.weight, choice.min_count); });
-    for (const Found& pair : pairs) ++lists.first[pair.attribute + 2];
+  for (const auto& pairs : found) {
+    for (const Found& pair : pairs) {
+      lists.occurrences[pair.attribute] += pair.occurrences;
+      ++lists.first[pair.attribute + 2];
+    }
     total += pairs.size();
   }
-  if (total >= no_id) throw Error("there are 2^32 features or more; raise --min-count");
+  check_count(total);
   std::partial_sum(lists.first.begin(), lists.first.end(), lists.first.begin());
   lists.targets.resize(total);
-  lists.weights.assign(total, 0);
+  lists.weights.resize(total);
   for (const auto& pairs : found) {
     for (const Found& pair : pairs) {
       const std::size_t k = lists.first[pair.attribute + 1]++;
       lists.targets[k] = pair.target;
-      if (choice.counting) lists.weights[k] = pair.weight;
+      lists.weights[k] = pair.weight;
     }
   }
   lists.first.pop_back();
@@ -200,22 +209,68 @@ void add_all_targets(FeatureLists& lists, std::size_t labels, bool of_edges, std
   lists.weights.assign(lists.targets.size(), 0);
 }
 
-FeatureLists united(const FeatureLists& fresh, const FeatureLists& earlier) {
-  FeatureLists all{.occurrences = fresh.occurrences};
-  for (std::size_t a = 0; a < fresh.attributes(); ++a) {
-    std::size_t i = fresh.first[a];
-    std::size_t j = earlier.first[std::min(a, earlier.attributes())];
-    const std::size_t i_end = fresh.first[a + 1];
-    const std::size_t j_end = earlier.first[std::min(a + 1, earlier.attributes())];
-    while (i < i_end || j < j_end) {
-      const bool known = j < j_end && (i == i_end || earlier.targets[j] <= fresh.targets[i]);
-      all.targets.push_back(known ? earlier.targets[j] : fresh.targets[i]);
-      all.weights.push_back(known ? earlier.weights[j++] : 0);
-      if (i < i_end && fresh.targets[i] == all.targets.back()) ++i;
+/// The pairs of both, with their weights added. `other` may end at an earlier attribute.
+FeatureLists united(const FeatureLists& one, const FeatureLists& other) {
+  FeatureLists all{.occurrences = one.occurrences};
+  all.first.resize(one.first.size());
+  all.targets.resize(one.targets.size() + other.targets.size());
+  all.weights.resize(all.targets.size());
+  std::size_t count = 0;
+  for (std::size_t a = 0, i = 0, j = 0; a < one.attributes(); all.first[++a] = count) {
+    const std::size_t i_end = one.first[a + 1];
+    const std::size_t j_end = other.first[std::min(a + 1, other.attributes())];
+    for (; i < i_end || j < j_end; ++count) {
+      const Target left = i < i_end ? one.targets[i] : no_id;
+      const Target right = j < j_end ? other.targets[j] : no_id;
+      all.targets[count] = std::min(left, right);
+      all.weights[count] = left <= right ? one.weights[i++] : 0;
+      if (right <= left) all.weights[count] += other.weights[j++];
     }
-    all.first.push_back(all.targets.size());
+    if (a < other.occurrences.size()) all.occurrences[a] += other.occurrences[a];
+  }
+  check_count(count);
+  all.targets.resize(count);
+  all.weights.resize(count);
+  return all;
+}
+
+/// Adds up the ranks' lists in their order, so that all get the same sums.
+FeatureLists pooled(FeatureLists own, const Ranks& ranks) {
+  FeatureLists all;
+  for (std::size_t root = 0; root < ranks.size(); ++root) {
+    FeatureLists told;
+    if (root == ranks.rank()) std::swap(told, own);
+    ranks.share(told.first, root);
+    ranks.share(told.targets, root);
+    ranks.share(told.weights, root);
+    ranks.share(told.occurrences, root);
+    all = root == 0 ? std::move(told) : united(all, told);
   }
   return all;
+}
+
+void drop_rare(FeatureLists& lists, double min_count) {
+  std::size_t count = 0;
+  for (std::size_t a = 0, k = 0; a < lists.attributes(); lists.first[++a] = count) {
+    for (; k < lists.first[a + 1]; ++k) {
+      lists.targets[count] = lists.targets[k];
+      lists.weights[count] = lists.weights[k];
+      count += is_frequent(lists.weights[k], min_count) ? 1 : 0;
+    }
+  }
+  lists.targets.resize(count);
+  lists.weights.resize(count);
+}
+
+FeatureLists list_pairs(Places sorted, std::size_t attributes, const FeatureChoice& choice,
+                        const Threads& threads) {
+  // Each part has a counter for every attribute.
+  const std::size_t parts = std::min<std::size_t>(threads.count(), choice.spill ? 2 : no_id);
+  FeatureLists lists = count_all(std::exchange(sorted, {}), attributes, parts, threads);
+  lists = pooled(std::move(lists), choice.ranks);
+  if (choice.min_count > 0) drop_rare(lists, choice.min_count);
+  if (!choice.counting) std::ranges::fill(lists.weights, 0);
+  return lists;
 }
 
 void collect_moves(std::span<const Sample> samples, const FeatureChoice& choice,
@@ -227,6 +282,10 @@ void collect_moves(std::span<const Sample> samples, const FeatureChoice& choice,
     if (row.empty()) row.resize(labels);
     row[move.to] += weight;
   });
+  for (std::size_t i = 0; !choice.ranks.alone() && i < labels; ++i) {
+    counts[i].resize(labels);
+    choice.ranks.sum(counts[i]);
+  }
   const bool all = choice.dense_from > 0 || (choice.all_transitions && choice.min_count <= 0);
   if (all) require_memory(64.0 * labels * labels, "a weight for every move", "keep to those seen");
   const Features none;
@@ -251,15 +310,15 @@ Features collect_features(std::span<const Sample> samples, const FeatureChoice& 
                           const Threads& threads) {
   Features features;
   features.labels = choice.labels;
-  features.node = list_pairs(node_places(samples, choice.labels, choice.counting),
-                             choice.attributes.node, choice, threads);
+  features.node = list_pairs(node_places(samples, choice), choice.attributes.node, choice, threads);
   if (choice.dense_from > 0) {
     add_all_targets(features.node, choice.labels, false, choice.dense_from, false);
   } else if (choice.all_states_from > 0 && choice.min_count <= 0) {
     add_all_targets(features.node, choice.labels, false, choice.all_states_from, true);
   }
   if (choice.edges && choice.attributes.edge > 0) {
-    features.edge = list_pairs(edge_places(samples), choice.attributes.edge, choice, threads);
+    features.edge =
+        list_pairs(edge_places(samples, choice), choice.attributes.edge, choice, threads);
     if (choice.dense_from > 0)
       add_all_targets(features.edge, choice.labels, true, choice.dense_from, false);
   }

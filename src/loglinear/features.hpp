@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "base/ranks.hpp"
 #include "base/threads.hpp"
 #include "features/examples.hpp"
 
@@ -55,7 +56,9 @@ struct FeatureChoice {
   bool all_transitions = false;
   bool counting = false;  ///< Whether a feature's weight is its count, and not 0.
   const Features* earlier =
-      nullptr;  ///< Are all kept, with their weights; the numbering is shared.
+      nullptr;             ///< Are all kept, with their weights; the numbering is shared.
+  Ranks ranks;             ///< Whose samples all count. They number attributes and labels alike.
+  Spill* spill = nullptr;  ///< For what is as large as the samples.
 };
 
 /// A part of the training data, with its labels as the model numbers them.

@@ -39,6 +39,8 @@ Buffer<float> guess_scales(const Job& job, std::span<const std::uint32_t> places
       if (move != no_id) of_moves[move].add(bundle.weight, 1);
     }
   }
+  for (Buffer<Tally>* tallies : {&of_rows, &of_others, &of_moves})
+    job.problem.ranks.sum({reinterpret_cast<float*>(tallies->data()), 2 * tallies->size()});
   const float least_square = job.options.c2 > 0 ? 1 : 1e-12F;
   const float by_count = job.options.c1 > 0 ? 0 : 0.002F;
   Buffer<float> scales;
@@ -87,6 +89,7 @@ optim::Outcome train_lbfgs(const Job& job) {
       .delta = *options.delta,
       .strong_wolfe = options.linesearch != "Backtracking",
       .max_trials = static_cast<std::size_t>(options.max_linesearch),
+      .checkpoint = &job.checkpoint,
   };
   // The last point that was evaluated is the one observed, so `job.weights` hold it.
   const auto outcome = optim::minimise({smooth, options.c1, inverse_curvature}, x, settings,

@@ -32,7 +32,7 @@ double Likelihood::sum(Weights weights, const Visit& visit) {
     }
     sums[k] = total;
   });
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
+  return problem_.ranks.total(std::accumulate(sums.begin(), sums.end(), 0.0));
 }
 
 double Likelihood::objective(Weights weights, const Options& options) {
@@ -65,6 +65,7 @@ double Likelihood::loss_and_gradient(Weights weights, std::span<const std::uint3
       for (std::size_t i = first; i < last; ++i) gradient[i] += sums[places[i]];
     }
   });
+  problem_.ranks.sum({gradient, places.size()});
   return loss;
 }
 

@@ -8,8 +8,8 @@
 
 namespace markova::loglinear {
 
-/// The weighted negative log-likelihood of a whole problem, on all threads. Each thread has a fixed
-/// share of the data, and the shares are added up in order.
+/// The weighted negative log-likelihood of a whole problem, on all threads and ranks. Each has a
+/// fixed share of the data, and the shares are added up in order.
 class Likelihood {
  public:
   Likelihood(const Problem& problem, const Threads& threads);

@@ -93,9 +93,14 @@ class MistakeDriven {
     std::vector<std::uint32_t> order(bundles.size());
     std::iota(order.begin(), order.end(), 0);
     Random random(options_.seed);
+    optim::Iteration iteration;
+    const auto kept = job_.checkpoint.keep([&](Archive& archive) {
+      archive(current_, delays_, variances_, visits_, order, random, iteration);
+    });
     inference_.use({current_.data()}, chain::Use::best_path);
-    for (optim::Iteration iteration;;) {
+    for (;; job_.checkpoint.offer()) {
       random.shuffle(std::span(order));
+      job_.problem.sort_by_window(order, iteration.number);
       iteration.objective = 0;
       for (const std::uint32_t b : order) iteration.objective += visit(bundles[b]);
       publish();

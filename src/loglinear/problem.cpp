@@ -4,7 +4,9 @@
 #include <bit>
 #include <numeric>
 
+#include "base/spill.hpp"
 #include "loglinear/steps.hpp"
+#include "markova/base/random.hpp"
 
 namespace markova::loglinear {
 namespace {
@@ -43,10 +45,12 @@ class MoveIndex {
 
 Problem::Problem(std::span<const Sample> samples, const Arrangement& arrangement,
                  NodeAndEdge<std::size_t> attributes, std::size_t least_tokens,
-                 const Threads& threads)
+                 const Threads& threads, Ranks ranks, Spill* spill)
     : layout(arrangement.layout),
       masks(arrangement.masks.data()),
       frequent(arrangement.frequent),
+      ranks(ranks),
+      spill(spill),
       shards_(samples.size()) {
   const Buffer<Id> node_numbers = inverse(arrangement.order.node, attributes.node);
   const Buffer<Id> edge_numbers = inverse(arrangement.order.edge, attributes.edge);
@@ -56,21 +60,29 @@ Problem::Problem(std::span<const Sample> samples, const Arrangement& arrangement
     for (std::size_t k = 0; (k = next++) < samples.size();) {
       maker.make(layout, samples[k].part->ids, {node_numbers, edge_numbers}, shards_[k].entries);
       fill(shards_[k], samples[k], least_tokens);
+      if (spill == nullptr) continue;
+      const auto take = [&](auto&... lists) {
+        (spill->take(lists.items, lists.values, lists.first), ...);
+      };
+      take(shards_[k].entries.rows, shards_[k].entries.links, shards_[k].entries.edge_links);
     }
   });
   for (Shard& shard : shards_) {
     for (const Bundle& bundle : std::exchange(shard.bundles, {})) {
-      bundles.push_back(bundle);
+      bundles.emplace_back(bundle).shard = &shard - shards_.data();
       tokens += bundle.tokens();
       partial |= bundle.sets != nullptr;
     }
   }
+  all_tokens = ranks.total(tokens);
+  all_bundles = ranks.total(bundles.size());
+  partial = ranks.any(partial);
 }
 
 void Problem::fill(Shard& shard, const Sample& sample, std::size_t least_tokens) const {
   const Part& part = *sample.part;
   MoveIndex index_of(layout);
-  shard.true_moves.resize(part.tokens());
+  shard.true_moves = Spill::buffer<std::uint32_t>(spill, part.tokens());
   shard.breaks.reserve(part.sequences());  // Bundles point into it.
   for (std::size_t s = 0; s < part.sequences(); ++s) {
     const std::size_t first = part.first_token[s];
@@ -120,6 +132,18 @@ std::vector<std::size_t> Problem::cuts(std::span<const std::uint32_t> order,
   }
   cuts.push_back(order.size());
   return cuts;
+}
+
+void Problem::sort_by_window(std::span<std::uint32_t> order, std::size_t pass) const {
+  if (windows == 1) return;
+  std::vector<std::size_t> window_of(shards_.size());
+  for (std::size_t k = 0; k < window_of.size(); ++k) window_of[k] = k % windows;
+  Random(pass).shuffle(std::span(window_of));
+  std::vector<std::size_t> next(windows + 1);
+  for (const std::uint32_t b : order) ++next[window_of[bundles[b].shard] + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  for (const std::uint32_t b : std::vector(order.begin(), order.end()))
+    order[next[window_of[bundles[b].shard]]++] = b;
 }
 
 Inference::Inference(const Problem& problem)

@@ -11,6 +11,7 @@ struct Bundle : Stretch {
   float weight = 1;
   /// Null unless some of `labels` are sets, which makes the truth all the paths that they allow.
   const features::LabelSets* sets = nullptr;
+  std::uint32_t shard = 0;  ///< The number of the sample that it is from.
 
   [[nodiscard]] std::size_t edge_links() const {
     return first_edge_link(tokens()) - first_edge_link(0);
@@ -32,15 +33,22 @@ struct Bundle : Stretch {
 class Problem {
  public:
   /// `attributes` is how many ids the samples use. Sequences are bundled up to `least_tokens`.
-  /// The samples and the arrangement must outlive the problem.
+  /// The samples and the arrangement must outlive the problem, and so must `spill`, which holds
+  /// what is as large as the samples. With several ranks, the samples are this one's.
   Problem(std::span<const Sample> samples, const Arrangement& arrangement,
-          NodeAndEdge<std::size_t> attributes, std::size_t least_tokens, const Threads& threads);
+          NodeAndEdge<std::size_t> attributes, std::size_t least_tokens, const Threads& threads,
+          Ranks ranks = {}, Spill* spill = nullptr);
 
   const Layout& layout;
   const std::uint8_t* masks;
   const FrequentByPower& frequent;
   std::vector<Bundle> bundles;  ///< In the order of the data.
   std::size_t tokens = 0;
+  Ranks ranks;
+  std::size_t all_tokens = 0, all_bundles = 0;  ///< Of all ranks.
+  Spill* spill;
+  /// Into how many shares the data is cut, so that the one in use fits in memory.
+  std::size_t windows = 1;
   /// Per label, or empty: taken off its score at every token, for the weights to make up.
   std::vector<float> handicaps;
   /// Whether each token is normalised by itself, given the true label before it.
@@ -56,6 +64,8 @@ class Problem {
   /// The `parts` + 1 places that cut a list of bundles into shares of about equal work.
   [[nodiscard]] std::vector<std::size_t> cuts(std::span<const std::uint32_t> order,
                                               std::size_t parts) const;
+  /// Sorts a shuffled list of bundles by their windows, which differ from pass to pass.
+  void sort_by_window(std::span<std::uint32_t> order, std::size_t pass) const;
 
  private:
   struct Shard {

@@ -7,6 +7,7 @@ namespace markova::loglinear {
 /// A copy of the weights for each thread that takes steps, so that no two write to one place and
 /// a run repeats. A pass is cut into rounds. After each, the changes to frequent attributes are
 /// merged; those of rarer attributes wait longer, since another thread seldom needs them.
+/// The threads of all ranks count alike.
 class Replicas {
  public:
   /// `weights` hold all changes at the end of each pass. With one thread, they are the only copy.
@@ -25,18 +26,29 @@ class Replicas {
   /// Between passes: from now on no step can overshoot (Ma et al. 2015), though all are shorter.
   void boost_all() { boost_ = {everything(), boost_.factor}; }
 
+  [[nodiscard]] Boost& state() { return boost_; }
+
   void begin_pass();
   /// Rounds count from 1.
   void merge(std::size_t round);
 
  private:
   [[nodiscard]] Frequent everything() const;
-  void merge(std::size_t first, std::size_t last, float factor);
+  /// Weights whose merged change is multiplied by `factor`.
+  struct Range {
+    std::size_t first, last;
+    float factor;
+  };
+  void merge_here(Range range);
+  void merge_with_ranks(std::span<const Range> ranges);
+  void add_changes(Range range, float* change) const;
+  void apply(Range range, const float* change);
 
   const Problem& problem_;
   std::span<float> weights_;
   const Threads& threads_;
   std::vector<Buffer<float>> copies_;
+  Buffer<float> message_;
   int round_bits_ = 0;
   Boost boost_;
 };

@@ -37,7 +37,7 @@ double most_feature_mass(const Problem& problem) {
       most = std::max(most, mass);
     }
   }
-  return most;
+  return problem.ranks.largest(most);
 }
 
 Buffer<float> observed_counts(const Problem& problem) {
@@ -52,6 +52,7 @@ Buffer<float> observed_counts(const Problem& problem) {
         counts.data());
     inference.add_edges(bundle, -bundle.weight, counts.data());
   }
+  problem.ranks.sum(counts);
   return counts;
 }
 
@@ -80,7 +81,12 @@ optim::Outcome train_by_scaling(const Job& job) {
   Likelihood likelihood(job.problem, job.threads);
   Buffer<float> gradient(places.size());
   std::vector<double> history;
-  for (optim::Iteration iteration;; ++iteration.number) {
+  optim::Iteration iteration;
+  const auto kept = job.checkpoint.keep([&](Archive& archive) {
+    std::span<float> values = job.weights;
+    archive(values, history, iteration);
+  });
+  for (;; ++iteration.number, job.checkpoint.offer()) {
     const Norms norms(weights, job.weights.size(), job.threads);
     norms.report(iteration);
     iteration.objective = likelihood.loss_and_gradient(weights, places, gradient.data()) +

@@ -26,7 +26,7 @@ class Sdca {
         visits_(problem_.bundles.size()),
         credits_(problem_.bundles.size()),
         order_(problem_.bundles.size()),
-        random_(job.options.seed),
+        random_(job.options.seed + (problem_.ranks.rank() << 32)),
         centre_(job.weights.size()),
         previous_(job.weights.size()) {
     for (std::size_t k = 0; k < replicas_.count(); ++k) steppers_.emplace_back(problem_, duals_);
@@ -41,12 +41,19 @@ class Sdca {
   }
 
   optim::Outcome run() {
+    const auto kept = job_.checkpoint.keep([&](Archive& archive) {
+      std::span<float> weights = job_.weights;
+      std::span<float> duals = duals_.all();
+      archive(weights, duals, centre_, previous_, pull_, stiffness_, rule_, replicas_.state());
+      archive(visits_, credits_, order_, random_, iteration_, gaps_, lag_, best_);
+    });
     std::optional<optim::Stop> stop;
     while (!stop) {
       if (iteration_.number > 0) accelerate();
       pass();
       stop = assess();
       if (!job_.observe(iteration_, weights()) && !stop) stop = optim::Stop::callback;
+      if (!stop) job_.checkpoint.offer();
     }
     if (!exact_) measure_all();
     weights().copy_to(job_.weights);
@@ -107,7 +114,10 @@ class Sdca {
       auto& list = lists[lightest - loads.begin()];
       list.insert(list.end(), times, b);
     }
-    for (auto& list : lists) random_.shuffle(std::span(list));
+    for (auto& list : lists) {
+      random_.shuffle(std::span(list));
+      problem_.sort_by_window(list, iteration_.number);
+    }
     return lists;
   }
 
@@ -144,16 +154,16 @@ class Sdca {
   }
 
   void sum_up() {
-    double loss = 0;
-    double gap = 0;
-    double curvature = 0;
+    std::array<double, 3> sums{};
+    auto& [loss, gap, curvature] = sums;
     for (const Visit& visit : visits_) {
       loss += visit.loss;
       gap += visit.gap;
       curvature += visit.curvature;
     }
+    problem_.ranks.sum(sums);
     if (curvature > 0) stiffness_ = curvature / gap;
-    rule_.negligible = static_cast<float>(0.15 * gap / problem_.tokens);
+    rule_.negligible = static_cast<float>(0.15 * gap / problem_.all_tokens);
     const double off_centre =
         job_.threads.sum(centre_.size(), [&](std::size_t first, std::size_t count) {
           return std::array{optim::squared_distance(count, &job_.weights[first], rule_.threshold,

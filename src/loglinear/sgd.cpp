@@ -27,13 +27,18 @@ class Sgd {
   }
 
   optim::Outcome run() {
-    restart(calibrate());
     std::vector<double> history;
     optim::Outcome outcome{.stop = optim::Stop::iteration_limit};
     double best = std::numeric_limits<double>::infinity();
     const auto period = static_cast<std::size_t>(options_.period);
+    const auto kept = job_.checkpoint.keep([&](Archive& archive) {
+      std::span<float> weights = job_.weights;
+      archive(weights, values_, time_, order_, random_, history, outcome, best);
+    });
+    if (!kept.restored()) restart(calibrate());
     while (std::cmp_less(outcome.iterations, *options_.max_iterations)) {
       random_.shuffle(std::span(order_));
+      problem_.sort_by_window(order_, outcome.iterations);
       optim::Iteration iteration{.number = ++outcome.iterations, .objective = pass(order_)};
       const Norms norms({values_.data()}, values_.size(), job_.threads);
       iteration.objective += norms.penalty(0, options_.c2);
@@ -57,6 +62,7 @@ class Sgd {
         outcome.stop = optim::Stop::converged;
         break;
       }
+      job_.checkpoint.offer();
     }
     outcome.objective =
         Likelihood(problem_, job_.threads).objective({job_.weights.data()}, options_);

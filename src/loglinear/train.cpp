@@ -18,12 +18,14 @@ bool is_badly_scaled(const Problem& problem) {
       sum += double{largest} * largest;
     }
   }
-  return sum > 200 * static_cast<double>(problem.tokens);
+  return problem.ranks.total(sum) > 200 * static_cast<double>(problem.all_tokens);
 }
 
 /// SDCA, and L-BFGS from where it stalls.
 optim::Outcome train_dual_first(const Job& job) {
-  const optim::Outcome dual = train_sdca(job);
+  optim::Outcome dual;
+  const auto kept = job.checkpoint.keep([&](Archive& archive) { archive(dual); });
+  if (dual.iterations == 0) dual = train_sdca(job);
   if (dual.stop != optim::Stop::no_progress) return dual;
   Options options = job.options;
   *options.max_iterations -= static_cast<std::int64_t>(dual.iterations);
@@ -32,7 +34,8 @@ optim::Outcome train_dual_first(const Job& job) {
     iteration.number += dual.iterations;
     return job.observe(iteration, weights);
   };
-  optim::Outcome outcome = train_lbfgs({job.problem, options, job.threads, job.weights, observe});
+  optim::Outcome outcome =
+      train_lbfgs({job.problem, options, job.threads, job.weights, observe, job.checkpoint});
   outcome.iterations += dual.iterations;
   return outcome;
 }
@@ -52,6 +55,10 @@ optim::Outcome train(const Job& job) {
 Algorithm choose_algorithm(const Problem& problem, const Options& options, bool warm) {
   using enum Algorithm;
   const Algorithm asked = options.algorithm;
+  if (!problem.ranks.alone() && (asked == l2sgd || asked == ap || asked == pa || asked == arow)) {
+    throw Error(std::string(name_of(asked)) +
+                " takes one step after another, which ranks cannot share; choose sdca or lbfgs");
+  }
   if (problem.partial) {  // The objective is not convex, and there is no one true path.
     if (asked == automatic && options.suit(lbfgs)) return lbfgs;
     if (asked == lbfgs || asked == l2sgd || asked == gd) return asked;
@@ -67,7 +74,7 @@ Algorithm choose_algorithm(const Problem& problem, const Options& options, bool 
   if (!options.suit(lbfgs)) return options.c2 > 0 ? sdca : lbfgs;
   if (!options.suit(sdca) || options.c2 == 0) return lbfgs;
   if (warm && options.max_iterations) return lbfgs;
-  return problem.bundles.size() < 50 || is_badly_scaled(problem) ? lbfgs : sdca;
+  return problem.all_bundles < 50 || is_badly_scaled(problem) ? lbfgs : sdca;
 }
 
 std::size_t least_tokens(const Layout& layout, Algorithm algorithm) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/checkpoint.hpp"
 #include "loglinear/problem.hpp"
 #include "markova/loglinear/options.hpp"
 #include "markova/optim/progress.hpp"
@@ -17,6 +18,7 @@ struct Job {
   std::span<float> weights;  ///< `problem.padded_size()` of them.
   /// Sees the weights after each iteration and returns whether to go on.
   std::function<bool(const optim::Iteration&, Weights)> observe;
+  Checkpoint& checkpoint;
 };
 
 /// Runs the algorithm of `job.options`, which is not `automatic`.

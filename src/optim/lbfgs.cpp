@@ -6,6 +6,7 @@
 #include <limits>
 #include <vector>
 
+#include "base/checkpoint.hpp"
 #include "base/memory.hpp"
 #include "markova/base/error.hpp"
 #include "markova/base/matrix.hpp"
@@ -51,6 +52,13 @@ class Lbfgs {
     std::vector<double> history{here_.value};
     Iteration iteration;
     const auto stopped = [&](Stop stop) { return Outcome{here_.value, iteration.number, stop}; };
+    Checkpoint none;
+    Checkpoint& checkpoint = options_.checkpoint ? *options_.checkpoint : none;
+    const auto kept = checkpoint.keep([&](Archive& archive) {
+      archive(history, iteration, here_.x, here_.gradient, here_.value, rescale_);
+      archive.size_of(memories_);
+      for (Memory& memory : memories_) archive(memory.s, memory.y, memory.sy);
+    });
     for (measure(iteration);;) {
       if (*iteration.gradient_norm <= options_.epsilon * std::max(1.0, iteration.weight_norm) ||
           recent_gain(history, options_.period) < options_.delta) {
@@ -71,6 +79,7 @@ class Lbfgs {
       const double by_count = static_cast<double>(iteration.number) / options_.max_iterations;
       iteration.done = std::min(1.0, std::max({iteration.done, by_count, by_gain}));
       if (observe && !observe(iteration, x())) return stopped(Stop::callback);
+      checkpoint.offer();
     }
   }
 

@@ -7,6 +7,10 @@
 #include "base/threads.hpp"
 #include "markova/optim/progress.hpp"
 
+namespace markova {
+class Checkpoint;
+}  // namespace markova
+
 namespace markova::optim {
 
 /// Minimise smooth(x) + l1 * sum |x_i|.
@@ -27,6 +31,7 @@ struct LbfgsOptions {
   double delta = 1e-5;       ///< lowered the objective by less than this share of it.
   bool strong_wolfe = true;
   std::size_t max_trials = 20;  ///< Per line search.
+  Checkpoint* checkpoint = nullptr;
 };
 
 /// The share by which an objective has changed in the last `period` steps; infinite before that.

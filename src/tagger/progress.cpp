@@ -16,8 +16,9 @@ std::string development_score(const Progress& progress) {
 
 std::string Progress::line(double seconds) const {
   if (iteration.number == 0) {
-    return fmt::format("Training by {} on {} sequences of {} tokens: {} labels, {} features",
-                       algorithm, sequences, tokens, labels, features);
+    return fmt::format("Training by {} on {} sequences of {} tokens: {} labels, {} features{}",
+                       algorithm, sequences, tokens, labels, features,
+                       resumed > 0 ? fmt::format("; resuming after iteration {}", resumed) : "");
   }
   constexpr std::size_t width = 16;
   const auto filled = static_cast<std::size_t>(iteration.done * width);

@@ -5,9 +5,9 @@ namespace markova::tagger {
 using features::LabelSets;
 
 Selection::Selection(const Trainer::State& data, std::optional<int> holdout)
-    : sets(data.examples.label_sets) {
+    : ranks(data.ranks), sets(data.examples.label_sets) {
   const text::StringIndex names = data.examples.labels.index();
-  std::vector<char> present(names.size());
+  std::vector<float> present(names.size());
   if (data.earlier) std::fill_n(present.begin(), data.earlier->labels, 1);
   for (const features::Part& part : data.examples.parts()) {
     if (part.group == holdout) continue;
@@ -18,13 +18,16 @@ Selection::Selection(const Trainer::State& data, std::optional<int> holdout)
     sequences += part.sequences();
     tokens += part.tokens();
   }
-  if (samples.empty()) {
+  ranks.sum(present);
+  sequences = ranks.total(sequences);
+  tokens = ranks.total(tokens);
+  if (sequences == 0) {
     throw Error("there are no sequences to train on; give some with tokens and a weight above 0");
   }
   std::vector<Label> numbers(names.size());
   for (text::Id id = 0; id < names.size(); ++id) {
     numbers[id] = labels.size();
-    if (present[id]) labels.emplace_back(names[id]);
+    if (present[id] > 0) labels.emplace_back(names[id]);
   }
   if (labels.empty()) throw Error("every label is unknown; give some tokens a label");
   const auto renumber = [&](std::span<Label> codes) {
@@ -39,8 +42,8 @@ std::optional<labels::Scheme> Selection::scheme() const {
       labels::Kind::plain)
     return std::nullopt;
   const chain::Rules rules(labels);
-  std::array<std::size_t, labels::scheme_count> breaches{};
-  std::size_t spans = 0;
+  std::array<double, labels::scheme_count> breaches{};
+  double spans = 0;
   for (const loglinear::Sample& sample : samples) {
     const auto& first = sample.part->first_token;
     for (std::size_t s = 0; s < sample.part->sequences(); ++s) {
@@ -52,6 +55,8 @@ std::optional<labels::Scheme> Selection::scheme() const {
       }
     }
   }
+  ranks.sum(breaches);
+  spans = ranks.total(spans);
   const auto* fewest = std::ranges::min_element(breaches);
   const auto best = static_cast<labels::Scheme>(fewest - breaches.begin());
   return *fewest * 100 < spans && fits(best, rules.tags()) ? std::optional(best) : std::nullopt;

@@ -4,7 +4,8 @@
 
 namespace markova::tagger {
 
-/// The data that one run trains on. Its labels are those of the earlier model and of that data.
+/// The data that one run trains on, on this rank. Its labels are those of the earlier model and
+/// of all ranks' data, and the counts are for all ranks.
 struct Selection {
   Selection(const Trainer::State& data, std::optional<int> holdout);
   Selection(const Selection&) = delete;
@@ -13,6 +14,7 @@ struct Selection {
   /// The tag scheme that nearly all of the labels keep to, if there is one.
   [[nodiscard]] std::optional<labels::Scheme> scheme() const;
 
+  Ranks ranks;
   std::vector<std::string> labels;
   features::LabelSets sets;
   std::vector<loglinear::Sample> samples;

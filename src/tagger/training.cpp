@@ -1,11 +1,13 @@
 // One run of a trainer: from its data to features, weights and a model.
 #include <fmt/core.h>
+#include <hwy/targets.h>
 
 #include <cmath>
 
 #include "loglinear/likelihood.hpp"
 #include "loglinear/trainers.hpp"
 #include "optim/vectors.hpp"
+#include "tagger/budget.hpp"
 #include "tagger/counting.hpp"
 #include "tagger/development.hpp"
 #include "tagger/selection.hpp"
@@ -51,6 +53,14 @@ void round_to_steps(std::span<float> weights) {
     weight =
         std::clamp(std::round(weight / segment_weight_step), -127.0F, 127.0F) * segment_weight_step;
   }
+}
+
+/// All that the order of floating-point operations depends on, beside the data.
+Digest digest_of(const Options& options, std::size_t threads, const Resources& resources) {
+  const auto targets = hwy::SupportedTargets();
+  Digest digest;
+  digest(options.algorithm, json_of(options, Kind::crf).dump(), threads, resources.memory);
+  return digest(targets & -targets);  // The best is the one that runs.
 }
 
 /// What the two ways of training share.
@@ -136,8 +146,10 @@ class Optimising : Run {
   Optimising(const Trainer::State& data, const Options& options, std::optional<int> holdout)
       : Run(data, options, holdout) {
     arrange_features();
+    const std::size_t mapped = data.spill ? data.spill->size() : 0;
     problem_.emplace(selection_.samples, *arrangement_, data.examples.attribute_counts(),
-                     least_tokens(arrangement_->layout, options.algorithm), threads_);
+                     least_tokens(arrangement_->layout, options.algorithm), threads_, data.ranks,
+                     data.spill.get());
     if (data.kind == Kind::memm && problem_->partial) {
       throw Error(
           "an MEMM needs the one true label before each token; choose crf for partial labels");
@@ -145,7 +157,17 @@ class Optimising : Run {
     problem_->stepwise = data.kind != Kind::crf && !problem_->partial;
     weigh_classes();
     keep_ruled_out();
-    options_ = options.resolved(choose_algorithm(*problem_, options, data.earlier.has_value()));
+    const Algorithm usual = choose_algorithm(*problem_, options, data.earlier.has_value());
+    options_ = options.resolved(usual);
+    if (data.spill) {
+      const std::size_t spare = (holdout ? 2 : 0) + (data.earlier ? 6 : 0);
+      const Budget::Plan plan = Budget(data.resources.memory, data.examples)
+                                    .plan({*problem_, progress_.features, threads_.count(), spare,
+                                           data.spill->size() - mapped},
+                                          options, usual);
+      options_ = plan.options;
+      problem_->windows = plan.windows;
+    }
     progress_.algorithm = name_of(options_.algorithm);
     if (holdout) development_.emplace(data.examples, *holdout, *arrangement_, threads_);
   }
@@ -153,14 +175,23 @@ class Optimising : Run {
   Trained run(const std::function<bool(const Progress&)>& observe) {
     Buffer<float>& weights = arrangement_->weights;
     Options options = options_;
-    const bool wanted = !observe || observe(progress_);
+    Checkpoint checkpoint(data_.resources, [&] { return identity(); });
+    optim::Iteration last;
+    const auto kept = checkpoint.keep(
+        [&](Archive& archive) { archive(last, best_.score, best_.iteration, best_.weights); });
+    progress_.resumed = last.number;
+    const auto goes_on = [&] { return !data_.ranks.any(observe && !observe(progress_)); };
+    const bool wanted = goes_on();
     if (!wanted) options.max_iterations = 0;
+    progress_.iteration = last;
     const auto watch = [&](const optim::Iteration& iteration, Weights now) {
-      progress_.iteration = iteration;
+      progress_.iteration = last = iteration;
       if (development_) track(now);
-      return (!observe || observe(progress_)) && !out_of_patience();
+      return goes_on() && !out_of_patience();
     };
-    optim::Outcome outcome = train({*problem_, options, threads_, weights, watch});
+    Checkpoint none;
+    optim::Outcome outcome =
+        train({*problem_, options, threads_, weights, watch, wanted ? checkpoint : none});
     if (!wanted) outcome.stop = optim::Stop::callback;
     if (out_of_patience()) outcome.stop = optim::Stop::development_score;
 
@@ -181,13 +212,28 @@ class Optimising : Run {
     NodeAndEdge<Buffer<Id>> order = saved.order;
     for (Id& id : order.node) id = arrangement_->order.node[id];
     for (Id& id : order.edge) id = arrangement_->order.edge[id];
+    development_.reset();
+    arrangement_.reset();
     return finish(saved, order, outcome);
   }
 
  private:
+  [[nodiscard]] Digest identity() const {
+    Digest digest = digest_of(options_, threads_.count(), data_.resources);
+    digest(data_.kind, arrangement_->weights, arrangement_->masks, development_.has_value());
+    for (const std::string& label : selection_.labels) digest(label);
+    for (const chain::LabelSet& set : selection_.sets.sets) digest(set);
+    for (const Part& part : data_.examples.parts()) {
+      digest(part.group, part.labels, part.first_token, part.weights);
+      for (const auto* ids : {&part.ids.node, &part.ids.edge})
+        digest(ids->items, ids->values, ids->first);
+    }
+    return digest(progress_.features);
+  }
+
   void arrange_features() {
     // Beside a token whose label is unknown, any move may be the true one.
-    const bool partial = !selection_.sets.sets.empty();
+    const bool partial = data_.ranks.any(!selection_.sets.sets.empty());
     const FeatureChoice choice{
         .labels = selection_.labels.size(),
         .attributes = data_.examples.attribute_counts(),
@@ -199,6 +245,8 @@ class Optimising : Run {
         .dense_from = static_cast<std::size_t>(options_.dense_from),
         .all_transitions = options_.all_possible_transitions || partial,
         .earlier = data_.earlier ? &*data_.earlier : nullptr,
+        .ranks = data_.ranks,
+        .spill = data_.spill.get(),
     };
     Features features = collect_features(selection_.samples, choice, threads_);
     progress_.features = features.size();
@@ -258,8 +306,10 @@ class Optimising : Run {
     now.copy_to(scored_);
     add_kept(scored_);
     progress_.development = score(*development_, arrangement_->layout, scored_.data());
-    if (options_.patience == 0 || progress_.development->headline() <= best_.score) return;
-    best_.score = progress_.development->headline();
+    if (options_.patience == 0) return;
+    const double merit = data_.ranks.total(progress_.development->headline());
+    if (merit <= best_.score) return;
+    best_.score = merit;
     best_.iteration = progress_.iteration;
     best_.weights.resize(scored_.size());
     now.copy_to(best_.weights);
@@ -288,10 +338,18 @@ class Optimising : Run {
 
 std::string Trained::json() const { return json_of(progress, outcome).dump(); }
 
-Trained Trainer::train(const Options& options, std::optional<int> holdout,
+Trained Trainer::train(const Options& asked, std::optional<int> holdout,
                        const std::function<bool(const Progress&)>& observe) const {
-  options.check();
-  if (state_->words) state_->add_held_words(holdout, Threads(options.threads));
+  asked.check();
+  Options options = asked;
+  if (const Ranks& ranks = state_->ranks; !ranks.alone()) {
+    // Each rank repeats the optimiser's arithmetic, and all must round alike to decide alike.
+    const auto own = static_cast<double>(Threads(options.threads).count());
+    options.threads = static_cast<std::int64_t>(-ranks.largest(-own));
+    ranks.agree(digest_of(options, options.threads, state_->resources)(holdout.has_value()),
+                "their options, development data or processors' vector instructions");
+  }
+  state_->settle(holdout, Threads(options.threads));
   if (options.patience > 0 && !holdout) throw Error("patience needs development data to score");
   if (is_generative(state_->kind)) return Counting(*state_, options, holdout).run(observe);
   return Optimising(*state_, options, holdout).run(observe);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include "tagger/budget.hpp"
 #include "tagger/counting.hpp"
 #include "text/characters.hpp"
 
@@ -56,6 +57,18 @@ Trainer::Trainer(const Setup& setup) : state_(std::make_unique<State>()) {
   if (setup.templates && setup.task != Task::none)
     throw Error("a task brings its own templates; give one or the other");
   state_->kind = setup.kind.value_or(Kind::crf);
+  state_->resources = setup.resources;
+  state_->ranks = Ranks(setup.resources);
+  if (is_generative(state_->kind) && (!state_->ranks.alone() || setup.resources.memory > 0)) {
+    throw Error(
+        fmt::format("{} is counted in one pass in memory; leave out the ranks and the limit",
+                    name_of(state_->kind)));
+  }
+  if (setup.resources.memory > 0) {
+    state_->check_memory();
+    state_->spill = std::make_unique<Spill>(setup.resources.memory);
+    state_->examples.spill = state_->spill.get();
+  }
   state_->task = setup.task;
   state_->constraints = setup.constraints;
   if (setup.templates) {
@@ -125,37 +138,51 @@ void Trainer::add(const corpus::Batch& batch, int group) {
   if (batch.tokens() == 0) return;
   State& state = *state_;
   state.admit(batch);
+  state.settled = false;
+  state.check_memory();
   if (state.words) return state.words->add(batch, group);
   state.extractor->extract(batch, 0, batch.sequences(), state.keys);
   state.examples.add(batch, state.keys, *state.extractor, group);
 }
 
 void Trainer::add_file(const std::string& path, const corpus::ReadOptions& options,
-                       std::size_t thread_count, int group) {
+                       std::size_t thread_count, int group, bool whole) {
   State& state = *state_;
   const bool is_first = !state.input;
   corpus::ReadOptions reading = options;
   reading.characters |= state.words.has_value();
   corpus::Reader reader(path, reading);
   // The first tokens settle the templates, before any thread reads those.
-  for (corpus::Batch batch; batch.tokens() == 0; add(batch, group)) {
-    if (reader.next(batch)) continue;
+  corpus::Batch first;
+  while (first.tokens() == 0) {
+    if (reader.next(first)) continue;
     throw InputError(
-        {.file = batch.file, .cause = "there are no sequences", .remedy = "give labelled data"});
+        {.file = first.file, .cause = "there are no sequences", .remedy = "give labelled data"});
   }
+  // The batches are dealt to the ranks in turn, and each parses only its own.
+  const auto is_own = [&] {
+    return whole || state.batches_dealt++ % state.ranks.size() == state.ranks.rank();
+  };
+  const auto read_own = [&](corpus::Batch& batch) {
+    while (reader.read(batch)) {
+      if (is_own()) return true;
+    }
+    return false;
+  };
+  state.admit(first);
+  state.settled = false;
+  if (is_own()) add(first, group);
   if (is_first) {
     state.input->format = reader.format();
     if (reader.format() == corpus::Format::conllu) state.input->fields = options.fields;
   }
 
   if (state.words) {
-    for (corpus::Batch batch; reader.next(batch);) add(batch, group);
+    for (corpus::Batch batch; read_own(batch); add(batch, group)) reader.parse(batch);
     return;
   }
   state.add_all(
-      [&](corpus::Batch& batch) {
-        return reader.read(batch) ? std::optional(group) : std::nullopt;
-      },
+      [&](corpus::Batch& batch) { return read_own(batch) ? std::optional(group) : std::nullopt; },
       [&](corpus::Batch& batch) {
         reader.parse(batch);
         if (batch.tokens() > 0) state.admit(batch);
@@ -182,14 +209,14 @@ void Trainer::State::add_all(const WordCorpus::Next& next,
       },
       [&](std::size_t slot) {
         Item& item = items[slot];
+        check_memory();
         examples.add(item.batch, item.keys, item.extractor, *item.group);
       });
 }
 
 void Trainer::State::add_held_words(std::optional<int> holdout, const Threads& threads) {
-  const std::lock_guard lock(words_mutex);
-  if (words->empty()) return;
-  words->drain(holdout, [&](const std::string& list, const WordCorpus::Next& next) {
+  if (!ranks.any(!words->empty())) return;
+  words->drain(holdout, ranks, [&](const std::string& list, const WordCorpus::Next& next) {
     features::WordLists lists = templates->lists();
     lists.texts[std::string(segment_list)] = list;
     templates = features::Templates(templates->text(), "the task's templates", lists);
@@ -197,6 +224,29 @@ void Trainer::State::add_held_words(std::optional<int> holdout, const Threads& t
     add_all(
         next, [](corpus::Batch&) {}, threads);
   });
+}
+
+void Trainer::State::check_memory() const {
+  if (resources.memory > 0)
+    Budget(resources.memory, examples).check_reading(words ? words->bytes() : 0);
+}
+
+void Trainer::State::settle(std::optional<int> holdout, const Threads& threads) {
+  const std::lock_guard lock(mutex);
+  if (!ranks.any(!settled)) return;
+  if (!ranks.alone()) {
+    if (ranks.any(!input)) throw Error("a rank has no sequences; give each some");
+    ranks.agree(Digest()(kind, task, templates->text(), input->columns, earlier.has_value()),
+                "their models, templates or columns");
+  }
+  if (words) add_held_words(holdout, threads);
+  if (!ranks.alone()) examples.unite(ranks);
+  check_memory();
+  if (spill) {
+    examples.attributes.node.move_to(*spill);
+    examples.attributes.edge.move_to(*spill);
+  }
+  settled = true;
 }
 
 }  // namespace markova::tagger

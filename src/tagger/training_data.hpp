@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "base/ranks.hpp"
+#include "base/spill.hpp"
 #include "base/threads.hpp"
 #include "features/examples.hpp"
 #include "markova/tagger/trainer.hpp"
@@ -19,7 +21,14 @@ struct Trainer::State {
   void add_all(const WordCorpus::Next& next, const std::function<void(corpus::Batch&)>& prepare,
                const Threads& threads);
   void add_held_words(std::optional<int> holdout, const Threads& threads);
+  /// Refuses data whose vocabulary has outgrown the limit on memory.
+  void check_memory() const;
+  /// Makes what has been added ready for training.
+  void settle(std::optional<int> holdout, const Threads& threads);
 
+  Resources resources;
+  Ranks ranks;
+  std::unique_ptr<Spill> spill;  ///< Null without a limit on memory.
   Kind kind = Kind::crf;
   Task task = Task::none;
   chain::Constraints constraints;
@@ -31,7 +40,9 @@ struct Trainer::State {
   std::optional<features::Extractor> extractor;
   features::Keys keys;
   std::optional<WordCorpus> words;  ///< For the `segment` task.
-  std::mutex words_mutex;           ///< Training is const, and so may start on two threads.
+  std::size_t batches_dealt = 0;
+  bool settled = false;
+  std::mutex mutex;  ///< Training is const, and so may start on two threads.
 };
 
 }  // namespace markova::tagger

@@ -5,13 +5,30 @@
 #include "base/threads.hpp"
 #include "markova/labels/spans.hpp"
 #include "text/characters.hpp"
-#include "text/string_table.hpp"
 
 namespace markova::tagger {
+namespace {
+
+/// Makes the words those of all ranks, each found in the folds where any rank has it.
+void unite(text::StringTable& words, std::vector<unsigned>& found_in, const Ranks& ranks) {
+  const Buffer<text::Id> numbers = words.unite(ranks);
+  std::vector<unsigned> own(words.size());
+  for (text::Id id = 0; id < found_in.size(); ++id)
+    own[numbers.empty() ? id : numbers[id]] = found_in[id];
+  found_in = own;
+  for (std::size_t root = 0; root < ranks.size(); ++root) {
+    std::vector<unsigned> told = own;
+    ranks.share(told, root);
+    std::ranges::transform(told, found_in, found_in.begin(), std::bit_or{});
+  }
+}
+
+}  // namespace
 
 void WordCorpus::add(const corpus::Batch& batch, int group) {
   std::vector<labels::Tag> tags;
   std::vector<labels::Span> words;
+  std::string spelling;
   for (std::size_t s = 0; s < batch.sequences(); ++s) {
     const std::size_t first = batch.first_token[s];
     tags.clear();
@@ -29,23 +46,15 @@ void WordCorpus::add(const corpus::Batch& batch, int group) {
     labels::find_spans(tags, words);
     const std::size_t begin = text_.size();
     for (const labels::Span& word : words) {
-      for (std::size_t t = word.begin; t < word.end; ++t) text_ += batch.column(first + t, 0);
-      text_ += '\0';
+      spelling.clear();
+      for (std::size_t t = word.begin; t < word.end; ++t) spelling += batch.column(first + t, 0);
+      if (!spelling.empty()) text_.push_back(words_.intern(spelling));
     }
     sentences_.push_back({begin, text_.size(), batch.weights[s], group});
   }
 }
 
-template <class Visit>
-void WordCorpus::for_each_word(const Sentence& sentence, const Visit& visit) const {
-  for (std::size_t at = sentence.begin; at < sentence.end;) {
-    const std::string_view word = text_.c_str() + at;
-    if (!word.empty()) visit(word);
-    at += word.size() + 1;
-  }
-}
-
-void WordCorpus::drain(std::optional<int> holdout,
+void WordCorpus::drain(std::optional<int> holdout, const Ranks& ranks,
                        const std::function<void(const std::string&, const Next&)>& visit) {
   constexpr std::size_t folds = 10;
   const std::size_t trained =
@@ -56,16 +65,19 @@ void WordCorpus::drain(std::optional<int> holdout,
     return fold < folds ? part(trained, folds, fold) : std::pair(trained, sentences_.size());
   };
   text::StringTable words;
+  std::vector<text::Id> masked(words_.size(), text::no_id);
   std::vector<unsigned> found_in;  // Per word, a bit for each fold.
   for (std::size_t fold = 0; fold < folds; ++fold) {
     for (auto [s, last] = bounds(fold); s < last; ++s) {
-      for_each_word(sentences_[s], [&](std::string_view word) {
-        const text::Id id = words.intern(text::each_changed(word, text::masked));
+      for (const text::Id word : words_of(sentences_[s])) {
+        if (masked[word] == text::no_id)
+          masked[word] = words.intern(text::each_changed(words_.index()[word], text::masked));
         found_in.resize(words.size());
-        found_in[id] |= 1U << fold;
-      });
+        found_in[masked[word]] |= 1U << fold;
+      }
     }
   }
+  if (!ranks.alone()) unite(words, found_in, ranks);
   if (!given_.empty() && !given_.ends_with('\n')) given_ += '\n';
   std::string list;
   for (std::size_t fold = 0; fold <= folds; ++fold) {
@@ -80,10 +92,10 @@ void WordCorpus::drain(std::optional<int> holdout,
       batch.clear();
       const int group = sentences_[s].group;
       for (; s < last && sentences_[s].group == group && batch.tokens() < 4096; ++s) {
-        for_each_word(sentences_[s], [&](std::string_view word) {
-          batch.add_cell(word);
+        for (const text::Id word : words_of(sentences_[s])) {
+          batch.add_cell(words_.index()[word]);
           batch.end_token();
-        });
+        }
         batch.end_sequence(sentences_[s].weight);
       }
       batch.spell_out();

@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "base/ranks.hpp"
 #include "markova/corpus/batch.hpp"
+#include "text/string_table.hpp"
 
 namespace markova::tagger {
 
-/// Segmented text, held until its word list is known.
+/// Segmented text, held as numbered words until its word list is known.
 ///
 /// A model that found every word of its training data in the list would trust the list blindly and
 /// never see a new word. So the text is cut into folds, and each is shown the words of the others.
@@ -22,12 +24,16 @@ class WordCorpus {
   void add(const corpus::Batch& batch, int group);
 
   [[nodiscard]] bool empty() const { return sentences_.empty(); }
+  /// The most memory that it takes, as it grows.
+  [[nodiscard]] std::size_t bytes() const {
+    return 8 * text_.size() + 100 * words_.size() + 2 * sizeof(Sentence) * sentences_.size();
+  }
 
   using Next = std::function<std::optional<int>(corpus::Batch&)>;
   /// Calls `visit(list, next)` for each fold, where `next` fills a batch and gives its group until
   /// there is none. The last fold is `holdout`, maybe empty, with the whole list. Empties the
-  /// corpus.
-  void drain(std::optional<int> holdout,
+  /// corpus. A fold has a tenth of each rank's sentences.
+  void drain(std::optional<int> holdout, const Ranks& ranks,
              const std::function<void(const std::string&, const Next&)>& visit);
 
  private:
@@ -37,11 +43,13 @@ class WordCorpus {
     int group;
   };
 
-  template <class Visit>
-  void for_each_word(const Sentence& sentence, const Visit& visit) const;
+  [[nodiscard]] std::span<const text::Id> words_of(const Sentence& sentence) const {
+    return std::span(text_).subspan(sentence.begin, sentence.end - sentence.begin);
+  }
 
   std::string given_;
-  std::string text_;  ///< Each word is followed by a NUL.
+  text::StringTable words_;
+  Buffer<text::Id> text_;
   std::vector<Sentence> sentences_;
 };
 

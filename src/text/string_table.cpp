@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/ranks.hpp"
+#include "base/spill.hpp"
 #include "markova/base/error.hpp"
 
 namespace markova::text {
@@ -54,10 +56,15 @@ void StringTable::append(Fingerprint key, std::string_view string) {
 }
 
 void StringTable::rehash(std::size_t slots) {
-  slots_ = {};
+  slots_ = Buffer<Slot>();
   slots_.assign(slots, {0, no_id});
+  enter(0);
+}
+
+/// Gives slots to the strings from this one on.
+void StringTable::enter(Id from) {
   const StringIndex table = index();
-  for (Id id = 0; id < size(); ++id) {
+  for (Id id = from; id < size(); ++id) {
     if (id + look_ahead < size()) __builtin_prefetch(&slots_[table.home(keys_[id + look_ahead])]);
     slots_[table.probe(keys_[id])] = {keys_[id], id};
   }
@@ -72,5 +79,44 @@ StringTable StringTable::select(std::span<const Id> ids) const {
   chosen.rehash(ids.size() * 5 / 3 + 1);
   return chosen;
 }
+
+// Each rank in turn tells the others the strings that no earlier one had.
+Buffer<Id> StringTable::unite(const Ranks& ranks) {
+  const std::size_t own_count = size();
+  const auto most = static_cast<std::size_t>(ranks.largest(static_cast<double>(own_count)));
+  StringTable own;
+  if (ranks.rank() > 0) {
+    own = std::exchange(*this, StringTable(most * 3 / 2));
+    own.slots_ = Buffer<Slot>();
+  }
+  Buffer<Id> numbers(own.size());
+  for (std::size_t root = 0; root < ranks.size(); ++root) {
+    StringTable fresh;
+    const bool tells = root == ranks.rank();
+    if (tells && root > 0) {
+      index().find_all(own.keys_, numbers.data());
+      for (Id id = 0; id < own_count; ++id) {
+        if (numbers[id] != no_id) continue;
+        numbers[id] = size() + fresh.size();
+        fresh.append(own.keys_[id], own.index()[id]);
+      }
+      own = StringTable();
+    }
+    StringTable& told = tells && root == 0 ? *this : fresh;
+    ranks.share(told.keys_, root);
+    ranks.share(told.first_, root);
+    ranks.share(told.text_, root);
+    const auto known = static_cast<Id>(size());
+    for (Id id = 0; id < fresh.size(); ++id) append(fresh.keys_[id], fresh.index()[id]);
+    if (2 * size() > slots_.size()) {
+      rehash(3 * size());
+    } else {
+      enter(known);
+    }
+  }
+  return numbers;
+}
+
+void StringTable::move_to(Spill& spill) { spill.take(slots_, keys_, first_, text_); }
 
 }  // namespace markova::text

@@ -7,6 +7,11 @@
 #include "markova/base/matrix.hpp"
 #include "text/fingerprint.hpp"
 
+namespace markova {
+class Ranks;
+class Spill;
+}  // namespace markova
+
 namespace markova::text {
 
 using Id = std::uint32_t;
@@ -69,10 +74,16 @@ class StringTable {
   /// A table of just these strings, numbered in this order. The earlier are the quicker to find.
   [[nodiscard]] StringTable select(std::span<const Id> ids) const;
 
+  /// Makes this the table of all ranks' strings, in the order of the ranks. Returns the new id for
+  /// each old one, or nothing if they are the same.
+  Buffer<Id> unite(const Ranks& ranks);
+  void move_to(Spill& spill);
+
  private:
   Id insert(std::size_t slot, Fingerprint key, std::string_view string);
   void append(Fingerprint key, std::string_view string);
   void rehash(std::size_t slots);
+  void enter(Id from);
 
   Buffer<Slot> slots_;
   Buffer<Fingerprint> keys_;

@@ -106,8 +106,9 @@ double minimum(const Shape& shape, Options options, std::size_t threads) {
   Sandbox box(shape, threads);
   options = options.resolved(options.algorithm);
   Buffer<float>& weights = box.arrangement->weights;
-  const auto outcome =
-      train({*box.problem, options, box.threads, weights, [](const auto&, auto) { return true; }});
+  Checkpoint none;
+  const auto outcome = train(
+      {*box.problem, options, box.threads, weights, [](const auto&, auto) { return true; }, none});
   EXPECT_EQ(outcome.stop, optim::Stop::converged);
   const double objective =
       Likelihood(*box.problem, box.threads).objective({weights.data()}, options);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "markova/base/resources.hpp"
 #include "markova/hmm/model.hpp"
 #include "markova/optim/progress.hpp"
 
@@ -24,6 +25,8 @@ struct FitOptions {
   std::size_t threads = 0;
   /// Sees each iteration's number and log-likelihood. It may throw to stop.
   std::function<void(std::size_t, double)> observe;
+  /// With a team, each rank gives its own sequences, maybe none, and all get the same model.
+  Resources resources;
 };
 
 struct Fitted {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "markova/base/resources.hpp"
 #include "markova/eval/report.hpp"
 #include "markova/loglinear/options.hpp"
 #include "markova/optim/progress.hpp"
@@ -26,6 +27,7 @@ struct Progress {
   std::string_view algorithm;               ///< The name of the one that runs, or "counting".
   optim::Iteration iteration;               ///< Number 0 before the first.
   std::optional<eval::Report> development;  ///< Of this iteration's weights.
+  std::size_t resumed = 0;                  ///< The iterations that a checkpoint had done.
 
   /// For people: what is about to be trained or, after an iteration, a bar with its figures.
   [[nodiscard]] std::string line(double seconds) const;
@@ -42,8 +44,7 @@ struct Trained {
   [[nodiscard]] std::string json() const;
 };
 
-/// Collects labelled data as numbers and trains models on it. Only the `segment` task keeps text
-/// until training starts, since its features need all the words.
+/// Collects labelled data as numbers and trains models on it.
 class Trainer {
  public:
   struct Setup {
@@ -60,6 +61,9 @@ class Trainer {
     chain::Constraints constraints;  ///< To be saved with the model, for tagging.
     /// A model to go on from. Its labels, features and constraints are kept, and new ones added.
     std::optional<Model> init;
+    /// With a team, every rank makes the same calls. `add` takes this rank's own data, `add_file`
+    /// its share of a file that all read, and `train` gives all the same model.
+    Resources resources;
   };
 
   Trainer();
@@ -70,8 +74,9 @@ class Trainer {
 
   /// Sequences join a numbered group, so that one group can be held out.
   void add(const corpus::Batch& batch, int group = 0);
+  /// With `whole`, each rank takes all of the file, as suits data that is held out.
   void add_file(const std::string& path, const corpus::ReadOptions& options = {},
-                std::size_t thread_count = 0, int group = 0);
+                std::size_t thread_count = 0, int group = 0, bool whole = false);
 
   /// Trains on all groups but `holdout`, which is scored after each iteration. `observe` is called
   /// on this thread, before the first iteration and after each, and returns whether to go on.

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from markova import _core
 from markova._estimator import Estimator, not_fitted
+from markova._resources import resources_of
 from markova.hmm._arrays import Floats, floats, seed_of, shaped, whole
 
 Lengths = ArrayLike | None
@@ -70,8 +71,32 @@ class BaseHMM(Estimator):
         vars(self).update({k: v for k, v in arguments.items() if k not in ("self", "__class__")})
         self.monitor_ = Monitor(self.tol, self.n_iter)
 
-    def fit(self, X: ArrayLike, lengths: Lengths = None, states: ArrayLike | None = None) -> Self:
-        """`states` has each row's state, or -1 where it is unknown."""
+    def fit(
+        self,
+        X: ArrayLike,
+        lengths: Lengths = None,
+        states: ArrayLike | None = None,
+        *,
+        comm: Any = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_every: float | None = None,
+    ) -> Self:
+        """`states` has each row's state, or -1 where it is unknown.
+
+        With `comm`, an mpi4py communicator, each rank gives its own sequences and all get the same
+        model. docs/scale.md describes that and `checkpoint`.
+        """
+        with resources_of(comm, None, checkpoint, checkpoint_every) as resources:
+            return self._fit(X, lengths, states, comm, resources)
+
+    def _fit(
+        self,
+        X: ArrayLike,
+        lengths: Lengths,
+        states: ArrayLike | None,
+        comm: Any,
+        resources: _core.Resources,
+    ) -> Self:
         frames, cuts = self._data(X, lengths)
         if (
             unknown := set(self.params + (self.init_params or ""))
@@ -87,6 +112,8 @@ class BaseHMM(Estimator):
                 raise _core.Error(f"{name} must be {' or '.join(map(repr, choices))}")
         kept = [letter for letter in self._LETTERS if self._starts_the_fit(letter)]
         width = self._width(frames, kept)
+        if comm is not None:
+            width = max(comm.allgather(width))  # A rank may not have seen the last symbol.
         options = _core.FitOptions(
             self.topology == "left-to-right",
             self.training == "viterbi",
@@ -96,6 +123,7 @@ class BaseHMM(Estimator):
             0 if self.random_state is None else seed_of(self.random_state),
             self._threads(),
         )
+        options.resources = resources
         priors = {
             "start": (self.startprob_prior, (self.n_components,)),
             "transitions": (self.transmat_prior, (self.n_components,) * 2),
@@ -132,7 +160,7 @@ class BaseHMM(Estimator):
             warnings.warn(
                 f"states {starved} explain one row or none; try fewer states",
                 RuntimeWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 
