@@ -99,6 +99,7 @@ chain::Label Examples::code_of(const corpus::Batch& batch, std::size_t token) {
 }
 
 void Examples::add(const corpus::Batch& batch, const Keys& keys, Extractor& extractor, int group) {
+  for (text::StringTable* table : {&labels, &attributes.node, &attributes.edge}) table->reopen();
   Buffer<chain::Label> known;
   for (std::size_t s = 0; s < batch.sequences(); ++s) {
     const std::size_t first = batch.first_token[s];

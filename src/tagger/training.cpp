@@ -3,6 +3,9 @@
 #include <hwy/targets.h>
 
 #include <cmath>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "loglinear/likelihood.hpp"
 #include "loglinear/trainers.hpp"
@@ -66,7 +69,7 @@ Digest digest_of(const Options& options, std::size_t threads, const Resources& r
 /// What the two ways of training share.
 class Run {
  protected:
-  Run(const Trainer::State& data, const Options& options, std::optional<int> holdout)
+  Run(Trainer::State& data, const Options& options, std::optional<int> holdout)
       : data_(data),
         options_(options),
         threads_(options.threads),
@@ -85,10 +88,13 @@ class Run {
 
   /// `order` has the data's number for each attribute of the arrangement.
   [[nodiscard]] Trained finish(const Arrangement& arrangement, const NodeAndEdge<Buffer<Id>>& order,
-                               const optim::Outcome& outcome,
-                               std::span<const float> offsets = {}) const {
+                               const optim::Outcome& outcome, std::span<const float> offsets = {}) {
     const auto node = data_.examples.attributes.node.select(order.node);
     const auto edge = data_.examples.attributes.edge.select(order.edge);
+    if (!data_.ranks.alone()) {  // Or the whole model would come on top of each rank's share.
+      data_.examples = {};
+      data_.spent = true;
+    }
     const bool closed = data_.kind == Kind::hmm && options_.smoothing == 0;
     return {make_model({data_.kind,
                         selection_.labels,
@@ -106,7 +112,7 @@ class Run {
             progress_, outcome};
   }
 
-  const Trainer::State& data_;
+  Trainer::State& data_;
   Options options_;
   Threads threads_;
   Selection selection_;
@@ -116,7 +122,7 @@ class Run {
 
 class Counting : Run {
  public:
-  Counting(const Trainer::State& data, const Options& options, std::optional<int> holdout)
+  Counting(Trainer::State& data, const Options& options, std::optional<int> holdout)
       : Run(data, options, holdout), holdout_(holdout) {}
 
   Trained run(const std::function<bool(const Progress&)>& observe) {
@@ -143,7 +149,7 @@ class Counting : Run {
 
 class Optimising : Run {
  public:
-  Optimising(const Trainer::State& data, const Options& options, std::optional<int> holdout)
+  Optimising(Trainer::State& data, const Options& options, std::optional<int> holdout)
       : Run(data, options, holdout) {
     arrange_features();
     const std::size_t mapped = data.spill ? data.spill->size() : 0;
@@ -203,6 +209,9 @@ class Optimising : Run {
       }
     }
     problem_.reset();
+#ifdef __GLIBC__
+    malloc_trim(0);  // The model's large blocks cannot reuse the problem's small ones.
+#endif
     add_kept(weights);
     if (data_.task == Task::segment) round_to_steps(weights);
     if (development_)
@@ -341,6 +350,7 @@ std::string Trained::json() const { return json_of(progress, outcome).dump(); }
 Trained Trainer::train(const Options& asked, std::optional<int> holdout,
                        const std::function<bool(const Progress&)>& observe) const {
   asked.check();
+  state_->check_unspent();
   Options options = asked;
   if (const Ranks& ranks = state_->ranks; !ranks.alone()) {
     // Each rank repeats the optimiser's arithmetic, and all must round alike to decide alike.

@@ -98,6 +98,7 @@ Trainer& Trainer::operator=(Trainer&&) noexcept = default;
 Trainer::~Trainer() = default;
 
 void Trainer::State::admit(const corpus::Batch& batch) {
+  check_unspent();
   if (batch.labels.size() != batch.tokens()) {
     throw batch.error_at(0, "there are tokens without labels", "training needs a label for each");
   }
@@ -226,6 +227,10 @@ void Trainer::State::add_held_words(std::optional<int> holdout, const Threads& t
   });
 }
 
+void Trainer::State::check_unspent() const {
+  if (spent) throw Error("a trainer with a team trains once; make another");
+}
+
 void Trainer::State::check_memory() const {
   if (resources.memory > 0)
     Budget(resources.memory, examples).check_reading(words ? words->bytes() : 0);
@@ -243,8 +248,8 @@ void Trainer::State::settle(std::optional<int> holdout, const Threads& threads) 
   if (!ranks.alone()) examples.unite(ranks);
   check_memory();
   if (spill) {
-    examples.attributes.node.move_to(*spill);
-    examples.attributes.edge.move_to(*spill);
+    examples.attributes.node.shelve(spill.get());
+    examples.attributes.edge.shelve(spill.get());
   }
   settled = true;
 }

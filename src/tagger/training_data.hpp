@@ -23,6 +23,7 @@ struct Trainer::State {
   void add_held_words(std::optional<int> holdout, const Threads& threads);
   /// Refuses data whose vocabulary has outgrown the limit on memory.
   void check_memory() const;
+  void check_unspent() const;
   /// Makes what has been added ready for training.
   void settle(std::optional<int> holdout, const Threads& threads);
 
@@ -42,7 +43,8 @@ struct Trainer::State {
   std::optional<WordCorpus> words;  ///< For the `segment` task.
   std::size_t batches_dealt = 0;
   bool settled = false;
-  std::mutex mutex;  ///< Training is const, and so may start on two threads.
+  bool spent = false;  ///< Ranks give up their data for the model.
+  std::mutex mutex;    ///< Training is const, and so may start on two threads.
 };
 
 }  // namespace markova::tagger

@@ -82,6 +82,7 @@ StringTable StringTable::select(std::span<const Id> ids) const {
 
 // Each rank in turn tells the others the strings that no earlier one had.
 Buffer<Id> StringTable::unite(const Ranks& ranks) {
+  reopen();
   const std::size_t own_count = size();
   const auto most = static_cast<std::size_t>(ranks.largest(static_cast<double>(own_count)));
   StringTable own;
@@ -108,7 +109,9 @@ Buffer<Id> StringTable::unite(const Ranks& ranks) {
     ranks.share(told.text_, root);
     const auto known = static_cast<Id>(size());
     for (Id id = 0; id < fresh.size(); ++id) append(fresh.keys_[id], fresh.index()[id]);
-    if (2 * size() > slots_.size()) {
+    if (root + 1 == ranks.size()) {
+      slots_ = Buffer<Slot>();
+    } else if (2 * size() > slots_.size()) {
       rehash(3 * size());
     } else {
       enter(known);
@@ -117,6 +120,13 @@ Buffer<Id> StringTable::unite(const Ranks& ranks) {
   return numbers;
 }
 
-void StringTable::move_to(Spill& spill) { spill.take(slots_, keys_, first_, text_); }
+void StringTable::shelve(Spill* spill) {
+  slots_ = Buffer<Slot>();
+  if (spill != nullptr) spill->take(keys_, first_, text_);
+}
+
+void StringTable::reopen() {
+  if (slots_.empty()) rehash(3 * size() + 64);
+}
 
 }  // namespace markova::text

@@ -75,9 +75,12 @@ class StringTable {
   [[nodiscard]] StringTable select(std::span<const Id> ids) const;
 
   /// Makes this the table of all ranks' strings, in the order of the ranks. Returns the new id for
-  /// each old one, or nothing if they are the same.
+  /// each old one, or nothing if they are the same. It leaves the table shelved.
   Buffer<Id> unite(const Ranks& ranks);
-  void move_to(Spill& spill);
+  /// Frees what finds strings, which is most of the table, and moves the rest to `spill` if there
+  /// is one. Until `reopen`, the strings can only be read by their ids.
+  void shelve(Spill* spill);
+  void reopen();
 
  private:
   Id insert(std::size_t slot, Fingerprint key, std::string_view string);
