@@ -123,7 +123,7 @@ class Bench:
         """Memory is that of the largest process."""
         if self.prepare:
             return
-        launches = ([], namespaces.on_loopback(2))
+        launches: tuple[list[str], ...] = ([], namespaces.on_loopback(2))
         runs = [[process.run([*mpi, *command, "--json"]) for mpi in launches] for _ in range(5)]
         for ranks, own in enumerate(zip(*runs, strict=True), 1):
             summary = json.loads(own[0].output)
@@ -154,7 +154,8 @@ class Bench:
 
 def repeated(path: Path, size: float = 1) -> str:
     """A shell command that prints a file, over and over until there are `size` bytes."""
-    return f"for _ in $(seq {-(-int(size) // path.stat().st_size)}); do cat {shlex.quote(str(path))}; done"
+    times = -(-int(size) // path.stat().st_size)
+    return f"for _ in $(seq {times}); do cat {shlex.quote(str(path))}; done"
 
 
 def main() -> None:

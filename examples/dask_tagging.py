@@ -11,10 +11,10 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-import dask.bag
-from dask.distributed import Client
-
 import markova
+from dask.bag.text import read_text
+from dask.delayed import delayed
+from dask.distributed import Client
 
 
 def tag_partition(lines: Iterable[str], model: Any) -> list[str]:
@@ -32,8 +32,8 @@ def main(model_path: str, source: str, target: str, scheduler: str | None = None
     start: Any = Client
     with start(scheduler) if scheduler else start(**local) as client:
         shared = client.scatter(model, broadcast=True)  # Once to each worker, and not to each task.
-        lines: Any = dask.bag.read_text(source, encoding="utf-8")
-        lines.map_partitions(tag_partition, dask.delayed(shared)).to_textfiles(target)
+        lines = read_text(source, encoding="utf-8")  # type: ignore[no-untyped-call]
+        lines.map_partitions(tag_partition, delayed(shared)).to_textfiles(target)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """Run by test_scale.py on two ranks. The last fit fails on one, which must end both."""
 
+import markova
 import numpy as np
 from mpi4py import MPI
-
-import markova
 
 comm = MPI.COMM_WORLD
 random = np.random.default_rng(0)

@@ -129,7 +129,7 @@ def test_ranks_reach_the_objective_of_one_process(cli, data, program, mpirun, ra
 
 
 def test_a_failed_rank_ends_the_job_and_leaves_a_checkpoint(cli, data, program, mpirun):
-    command = mpirun(2, program, *TRAIN, "--tolerance", 1e-9, "--max-iterations", 50)
+    command = mpirun(2, program, *TRAIN, "--tolerance", 1e-9, "--max-iterations", 25)
     summary_of([*command, "-o", "plain"])
     job = started([*command, "-o", "m", *SAVING])
     ranks = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()

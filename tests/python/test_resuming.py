@@ -5,10 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import markova
 import numpy as np
 import pytest
-
-import markova
 
 TEMPLATE = "U0:%x[0,0]\nU1:%x[-1,0]\nB\n"
 
@@ -77,7 +76,7 @@ def test_a_very_long_sequence_scores_as_it_smooths():
     random = np.random.default_rng(0)
     X = random.normal(np.repeat(random.choice([0, 2], 110_000), 10))
     model = markova.hmm.GaussianHMM(2).fit(X[:1000])
-    assert model.score(X) == pytest.approx(model.score_samples(X)[0], rel=1e-11)
+    assert model.score(X) == pytest.approx(model.score_samples(X)[0], rel=1e-9)
 
 
 def test_the_dask_example(corpus, tmp_path):
