@@ -138,8 +138,9 @@ void pass(Archive& archive, std::optional<Fitted>& fitted, const Emission& famil
 
 Digest digest_of(const Emission& emission, const FitOptions& options) {
   Digest digest;
-  digest(emission.states(), emission.columns(), options.left_to_right, options.viterbi_training,
-         options.max_iterations, options.tolerance.value_or(-1), options.restarts, options.seed);
+  digest(emission.states(), emission.columns(), emission.free_parameters(), options.left_to_right,
+         options.viterbi_training, options.max_iterations, options.tolerance.value_or(-1),
+         options.restarts, options.seed);
   for (const Parameters* all : {&emission.parameters(), &options.given, &options.beliefs.priors}) {
     for (const auto& [name, values] : *all) digest(name, values);
   }

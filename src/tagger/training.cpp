@@ -96,6 +96,8 @@ class Run {
       data_.spent = true;
     }
     const bool closed = data_.kind == Kind::hmm && options_.smoothing == 0;
+    std::vector<CurvePoint> curve;
+    for (const std::size_t k : curve_samples(curve_.size())) curve.push_back(curve_[k]);
     return {make_model({data_.kind,
                         selection_.labels,
                         constraints_,
@@ -108,7 +110,8 @@ class Run {
                         {node.index(), edge.index()},
                         offsets,
                         closed,
-                        data_.task}),
+                        data_.task,
+                        curve}),
             progress_, outcome};
   }
 
@@ -118,6 +121,7 @@ class Run {
   Selection selection_;
   chain::Constraints constraints_;
   Progress progress_;
+  std::vector<CurvePoint> curve_;
 };
 
 class Counting : Run {
@@ -183,8 +187,9 @@ class Optimising : Run {
     Options options = options_;
     Checkpoint checkpoint(data_.resources, [&] { return identity(); });
     optim::Iteration last;
-    const auto kept = checkpoint.keep(
-        [&](Archive& archive) { archive(last, best_.score, best_.iteration, best_.weights); });
+    const auto kept = checkpoint.keep([&](Archive& archive) {
+      archive(last, curve_, best_.score, best_.iteration, best_.weights);
+    });
     progress_.resumed = last.number;
     const auto goes_on = [&] { return !data_.ranks.any(observe && !observe(progress_)); };
     const bool wanted = goes_on();
@@ -193,6 +198,8 @@ class Optimising : Run {
     const auto watch = [&](const optim::Iteration& iteration, Weights now) {
       progress_.iteration = last = iteration;
       if (development_) track(now);
+      curve_.push_back({static_cast<double>(iteration.number), iteration.objective,
+                        development_ ? progress_.development->headline() : -1});
       return goes_on() && !out_of_patience();
     };
     Checkpoint none;

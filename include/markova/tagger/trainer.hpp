@@ -62,7 +62,8 @@ class Trainer {
     /// A model to go on from. Its labels, features and constraints are kept, and new ones added.
     std::optional<Model> init;
     /// With a team, every rank makes the same calls. `add` takes this rank's own data, `add_file`
-    /// its share of a file that all read, and `train` gives all the same model.
+    /// its share of a file that all read, and `train` uses the data up and gives all the same
+    /// model.
     Resources resources;
   };
 
