@@ -111,7 +111,14 @@ class Options:
     @staticmethod
     def help(name: str, /) -> str: ...
 
+class Resources:
+    def __init__(
+        self, comm: Any, memory: str | None, checkpoint: str, every: float | None
+    ) -> None: ...
+    def discard_checkpoint(self) -> None: ...
+
 class Setup:
+    resources: Resources
     word_lists: dict[str, str]
     constraints: Constraints
     init: Model | None
@@ -208,6 +215,7 @@ class Family:
     def emission(self) -> Emission: ...
 
 class FitOptions:
+    resources: Resources
     def __init__(
         self,
         left_to_right: bool,

@@ -4,8 +4,18 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <csignal>
+
 namespace markova::cli {
 namespace {
+
+/// Training goes on when nobody reads this any more.
+template <class... Values>
+void say(fmt::format_string<Values...> format, Values&&... values) {
+  const auto before = std::signal(SIGPIPE, SIG_IGN);
+  std::fputs(fmt::format(format, std::forward<Values>(values)...).c_str(), stderr);
+  std::signal(SIGPIPE, before);
+}
 
 std::size_t terminal_width() {
   winsize size{};
@@ -23,16 +33,16 @@ double ProgressBar::seconds() const {
 void ProgressBar::show(const tagger::Progress& progress) {
   const std::string line = progress.line(seconds());
   if (on_terminal_ && progress.iteration.number > 0) {
-    fmt::print(stderr, "\r{}\x1b[K", line.substr(0, terminal_width() - 1));
+    say("\r{}\x1b[K", line.substr(0, terminal_width() - 1));
     drawn_ = true;
   } else {
-    fmt::print(stderr, "{}\n", line);
+    say("{}\n", line);
   }
 }
 
 void ProgressBar::finish(const tagger::Trained& trained) {
   erase();
-  fmt::print(stderr, "{}\n", trained.line(seconds()));
+  say("{}\n", trained.line(seconds()));
 }
 
 void ProgressBar::erase() {

@@ -7,6 +7,11 @@
 #include "markova/base/matrix.hpp"
 #include "text/fingerprint.hpp"
 
+namespace markova {
+class Ranks;
+class Spill;
+}  // namespace markova
+
 namespace markova::text {
 
 using Id = std::uint32_t;
@@ -69,10 +74,19 @@ class StringTable {
   /// A table of just these strings, numbered in this order. The earlier are the quicker to find.
   [[nodiscard]] StringTable select(std::span<const Id> ids) const;
 
+  /// Makes this the table of all ranks' strings, in the order of the ranks. Returns the new id for
+  /// each old one, or nothing if they are the same. It leaves the table shelved.
+  Buffer<Id> unite(const Ranks& ranks);
+  /// Frees what finds strings, which is most of the table, and moves the rest to `spill` if there
+  /// is one. Until `reopen`, the strings can only be read by their ids.
+  void shelve(Spill* spill);
+  void reopen();
+
  private:
   Id insert(std::size_t slot, Fingerprint key, std::string_view string);
   void append(Fingerprint key, std::string_view string);
   void rehash(std::size_t slots);
+  void enter(Id from);
 
   Buffer<Slot> slots_;
   Buffer<Fingerprint> keys_;
