@@ -136,8 +136,8 @@ Model starting_point(const std::shared_ptr<const Emission>& emission, const Pass
 
 Model in_order(const Model& model, std::vector<std::size_t>& order) {
   const std::size_t states = model.states();
-  std::vector<std::vector<double>> means;
-  for (std::size_t k = 0; k < states; ++k) means.push_back(model.emission->mean(k));
+  std::vector<std::vector<double>> means(states);
+  for (std::size_t k = 0; k < states; ++k) means[k] = model.emission->mean(k);
   order.resize(states);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(

@@ -91,8 +91,8 @@ Budget::Plan Budget::plan(const Run& run, const Options& asked, loglinear::Algor
     const double duals =
         options.algorithm == sdca ? 4.0 * problem.tokens * problem.layout.labels : 0;
     const double shares = (run.mapped + duals) / (Spill::high_water * limit_ - held);
-    // Two windows fit, so that the one in use is seldom dropped.
-    return {options, shares <= 1 ? 1 : static_cast<std::size_t>(std::ceil(2 * shares))};
+    // A window is well below the room, since a pass at random over too much would thrash.
+    return {options, shares <= 0.75 ? 1 : static_cast<std::size_t>(std::ceil(2 * shares))};
   }
   refuse(fmt::format("training {} features by {}", run.features, name_of(usual)), least);
 }

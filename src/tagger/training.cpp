@@ -354,22 +354,22 @@ class Optimising : Run {
 
 std::string Trained::json() const { return json_of(progress, outcome).dump(); }
 
-Trained Trainer::train(const Options& asked, std::optional<int> holdout,
+Trained Trainer::train(const Options& options, std::optional<int> holdout,
                        const std::function<bool(const Progress&)>& observe) const {
-  asked.check();
+  options.check();
   state_->check_unspent();
-  Options options = asked;
+  Options agreed = options;
   if (const Ranks& ranks = state_->ranks; !ranks.alone()) {
     // Each rank repeats the optimiser's arithmetic, and all must round alike to decide alike.
-    const auto own = static_cast<double>(Threads(options.threads).count());
-    options.threads = static_cast<std::int64_t>(-ranks.largest(-own));
-    ranks.agree(digest_of(options, options.threads, state_->resources)(holdout.has_value()),
+    const auto own = static_cast<double>(Threads(agreed.threads).count());
+    agreed.threads = static_cast<std::int64_t>(-ranks.largest(-own));
+    ranks.agree(digest_of(agreed, agreed.threads, state_->resources)(holdout.has_value()),
                 "their options, development data or processors' vector instructions");
   }
-  state_->settle(holdout, Threads(options.threads));
-  if (options.patience > 0 && !holdout) throw Error("patience needs development data to score");
-  if (is_generative(state_->kind)) return Counting(*state_, options, holdout).run(observe);
-  return Optimising(*state_, options, holdout).run(observe);
+  state_->settle(holdout, Threads(agreed.threads));
+  if (agreed.patience > 0 && !holdout) throw Error("patience needs development data to score");
+  if (is_generative(state_->kind)) return Counting(*state_, agreed, holdout).run(observe);
+  return Optimising(*state_, agreed, holdout).run(observe);
 }
 
 }  // namespace markova::tagger
