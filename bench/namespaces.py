@@ -39,6 +39,7 @@ def hosts(count: int) -> Iterator[Callable[[Sequence[object]], list[str]]]:
         def launch(command: Sequence[object]) -> list[str]:
             reach = ["PMIX_MCA_ptl_tcp_remote_connections=1", "PMIX_MCA_ptl_tcp_if_include=net0"]
             tcp = ["--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "net0"]
+            tcp += ["--mca", "mpi_yield_when_idle", "1"]  # There may be fewer cores than ranks.
             enter = f'exec ip netns exec markova-{os.getpid()}-$((OMPI_COMM_WORLD_RANK + 1)) "$@"'
             ranks = ["-n", str(count), "sh", "-c", enter, "sh", *map(str, command)]
             return ["ip", "netns", "exec", hub, "env", *reach, *MPIRUN, *tcp, *ranks]
