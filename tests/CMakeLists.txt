@@ -26,7 +26,7 @@ add_test(NAME Install.ExampleBuildsAndRuns COMMAND ${CMAKE_COMMAND}
   -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
   -P ${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake)
 
-# Without libFuzzer, the targets are run on what it has found.
+# Without libFuzzer, the targets are run on its seeds and on what it has found.
 add_executable(markova_fuzz fuzz/targets.cpp)
 target_compile_definitions(markova_fuzz PRIVATE MARKOVA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(markova_fuzz PRIVATE markova markova_internal)
@@ -34,5 +34,5 @@ if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   target_link_options(markova_fuzz PRIVATE -fsanitize=fuzzer)
 else()
   target_sources(markova_fuzz PRIVATE fuzz/replay.cpp)
-  add_test(NAME Fuzz.EachFindingIsMended COMMAND markova_fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings)
+  add_test(NAME Fuzz.KeptInputsCrashNothing COMMAND markova_fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs)
 endif()

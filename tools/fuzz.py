@@ -1,6 +1,6 @@
 """Runs each fuzz target for some seconds: fuzz.py PROGRAM SECONDS [TARGET...].
 
-Its inputs are kept beside the program. What it finds goes into tests/fuzz/findings, to be mended.
+Its inputs are kept beside the program. What it finds goes into tests/fuzz/inputs, to be mended.
 """
 
 import gzip
@@ -49,10 +49,10 @@ SEEDS = {
 
 
 def fuzz(program: Path, target: str, seconds: int) -> bool:
-    inputs, findings = program.parent / "inputs" / target, ROOT / "tests/fuzz/findings" / target
+    inputs, findings = program.parent / "inputs" / target, ROOT / "tests/fuzz/inputs" / target
     inputs.mkdir(parents=True, exist_ok=True)
     findings.mkdir(parents=True, exist_ok=True)
-    pattern = "python/models/*.model" if target == "model" else f"fuzz/seeds/{target}"
+    pattern = "python/models/*.model" if target == "model" else f"fuzz/inputs/{target}/*"
     files = (ROOT / "tests").glob(pattern)
     seeds = [*(text.encode() for text in SEEDS[target]), *(path.read_bytes() for path in files)]
     for number, seed in enumerate(seeds):

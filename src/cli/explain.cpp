@@ -97,8 +97,7 @@ struct Explain {
 void add_explain(CLI::App& app) {
   const auto job = std::make_shared<Explain>();
   CLI::App& command = *app.add_subcommand("explain", "Show why each label won");
-  command.footer(
-      "Example:\n  markova explain -m ner.model --text 'Ada met Charles' --html why.html");
+
   auto* file =
       command.add_option("FILE", job->file, "Data (default: standard input)")->type_name("");
   command.add_option("-m,--model", job->model, "A trained tagger")->type_name("MODEL")->required();

@@ -1,6 +1,46 @@
 #include <fmt/core.h>
 
+#include <map>
+
 #include "cli/commands.hpp"
+
+namespace {
+
+/// Ends the help of `command`, and of those within it, with an example.
+void add_examples(CLI::App& command, const std::string& words) {
+  static const std::map<std::string_view, std::string_view> examples = {
+      {"markova", "train train.txt -o model --task ner"},
+      {"markova train", "train.txt -o model --task ner --dev dev.txt"},
+      {"markova tag", "text.txt -m model --output jsonl"},
+      {"markova eval", "test.txt -m model"},
+      {"markova explain", "-m ner.model --text 'Ada met Charles' --html why.html"},
+      {"markova compare", "train.txt test.txt --task pos"},
+      {"markova segment", "text.txt --pos --dict words.txt"},
+      {"markova train-chinese", "199801.txt --encoding GB18030 -o models"},
+      {"markova inspect", "model --top 10"},
+      {"markova convert", "model.wapiti model"},
+      {"markova crf_learn", "-c 4 -f 3 template train.data model"},
+      {"markova crf_test", "-v1 -m model test.data"},
+      {"markova hmm", "fit weather.csv --columns degrees -k 2 -o model"},
+      {"markova hmm fit", "weather.csv --columns degrees -k 2 -o model"},
+      {"markova hmm score", "weather.csv -m model"},
+      {"markova hmm decode", "weather.csv -m model --marginals"},
+      {"markova hmm sample", "-m model -n 365"},
+      {"markova speech", "recognize call.wav -m model"},
+      {"markova speech train", "recordings.txt --lexicon lexicon.txt -o model"},
+      {"markova speech recognize", "call.wav -m model --connected"},
+      {"markova speech align", "call.wav four one five -m model"},
+      {"markova mrf", "separated net.uai 0 3,4 --given 1,2"},
+      {"markova mrf infer", "net.uai --evidence net.uai.evid --task mar"},
+      {"markova mrf learn", "net.uai samples.txt -o fitted.uai"},
+  };
+  if (examples.contains(words))
+    command.footer(fmt::format("Example:\n  {} {}", words, examples.at(words)));
+  for (CLI::App* inner : command.get_subcommands({}))
+    add_examples(*inner, words + " " + inner->get_name());
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   CLI::App app("Probabilistic sequence models.", "markova");
@@ -22,6 +62,7 @@ int main(int argc, char** argv) {
   markova::cli::add_hmm(app);
   markova::cli::add_speech(app);
   markova::cli::add_mrf(app);
+  add_examples(app, "markova");
   try {
     app.parse(argc, argv);
     return 0;

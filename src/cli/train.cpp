@@ -20,6 +20,7 @@ namespace {
 std::string group_of(const loglinear::Option& option) {
   if (option.algorithms.empty() || option.name == "c1" || option.name == "c2") return "Training";
   std::vector<std::string_view> names;
+  names.reserve(option.algorithms.size());
   for (const auto algorithm : option.algorithms) names.push_back(name_of(algorithm));
   return fmt::format("For {}", fmt::join(names, ", "));
 }

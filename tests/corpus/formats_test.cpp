@@ -49,7 +49,7 @@ TEST(Columns, AWrongWidthNamesBothLines) {
               StartsWith("data:3: expected 3 columns as on line 1, found 2"));
   EXPECT_THAT(read_as("\nMy new corpus\n\na X\n"),
               StartsWith("data:4: expected 3 columns as on line 2, found 2"));
-  EXPECT_THAT(read_as("a,X\n"), AllOf(StartsWith("data:1:"), HasSubstr("--format")));
+  EXPECT_THAT(read_as("a|X\n"), AllOf(StartsWith("data:1:"), HasSubstr("--format")));
 }
 
 TEST(Conllu, ReadsTheChosenFieldsOfWordsOnly) {
