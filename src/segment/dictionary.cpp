@@ -72,14 +72,17 @@ char separator_in(std::string_view line) {
 }
 
 bool is_header(std::string_view line) {
-  static const RE2 header(R"x((?i)"?(word|词|词语)"?[\t,; ]+"?(freq|frequency|count|词频).*)x");
+  static const RE2 header(
+      R"x((?i)"?(word|词|词语)"?[\t,; ]+"?(freq|frequency|count|tag|词频|词性).*)x");
   return RE2::FullMatch({line.data(), line.size()}, header);
 }
 
 Index::Word parse(std::string_view line, Index& index, bool forced) {
-  if (const char separator = line.find('\t') == npos ? separator_in(line) : '\0')
-    return parse(fmt::format("{}\t", fmt::join(corpus::cells_of(line, separator), "\t")), index,
-                 forced);
+  const bool quoted = line.starts_with('"') && line.find("\"\t") != npos;
+  const char separator = quoted ? '\t' : line.find('\t') == npos ? separator_in(line) : '\0';
+  std::string plain;
+  if (separator != 0)
+    line = plain = fmt::format("{}\t", fmt::join(corpus::cells_of(line, separator), "\t"));
   if (const std::size_t tab = line.find('\t'); tab != npos) {
     std::optional<double> frequency;
     std::string_view tag;

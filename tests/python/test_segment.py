@@ -107,7 +107,11 @@ def test_f47_f48_dictionary_files(cutter, tmp_path):
             ("澜汐", 5, "ns", False),
             ("凯特琳", None, "nz", False),
         ]
-    for text in ('Word,Freq,Tag\n"甲,乙",3,nz\n"1,234",,\n', "甲,乙;3;nz\n1,234\n"):
+    for text in (
+        'Word,Freq,Tag\n"甲,乙",3,nz\n"1,234",,\n',
+        "甲,乙;3;nz\n1,234\n",
+        '"甲,乙"\t"3"\t"nz"\n1,234',
+    ):
         path.write_text(text)
         assert Dictionary(path)._core.entries() == [
             ("甲,乙", 3, "nz", False),
