@@ -74,6 +74,7 @@ class Strips {
     }
     for (std::size_t p = all_.paths.size(); p-- > 0;) {
       std::vector<Point> points;
+      points.reserve(tokens.size());
       for (std::size_t k = 0; k < tokens.size(); ++k)
         points.push_back({xs[k], ys[all_.paths[p].labels[tokens[k].position]]});
       canvas_.line(points, pen_of(p));
