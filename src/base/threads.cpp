@@ -7,7 +7,6 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <exception>
 #include <vector>
@@ -48,14 +47,6 @@ void Threads::run(std::size_t tasks, const std::function<void(std::size_t)>& tas
   }
   arena_->execute(
       [&] { tbb::parallel_for(std::size_t{0}, tasks, task, tbb::static_partitioner{}); });
-}
-
-void Threads::sweep(std::size_t size,
-                    const std::function<void(std::size_t, std::size_t)>& task) const {
-  std::ignore = sum(size, [&](std::size_t first, std::size_t count) {
-    task(first, count);
-    return std::array<int, 0>{};
-  });
 }
 
 void Threads::pipeline(const std::function<bool(std::size_t)>& produce,

@@ -1,6 +1,5 @@
 // `Threads` on std::thread, for ThreadSanitizer, which cannot see how a prebuilt oneTBB orders its
 // work. Linked ahead of the library, it stands in for base/threads.cpp.
-#include <array>
 
 #include <future>
 
@@ -23,14 +22,6 @@ void Threads::run(std::size_t tasks, const std::function<void(std::size_t)>& tas
     others.push_back(std::async(std::launch::async, share, k));  // NOLINT(performance-*)
   share(0);
   for (std::future<void>& other : others) other.get();
-}
-
-void Threads::sweep(std::size_t size,
-                    const std::function<void(std::size_t, std::size_t)>& task) const {
-  std::ignore = sum(size, [&](std::size_t first, std::size_t count) {
-    task(first, count);
-    return std::array<int, 0>{};
-  });
 }
 
 // Each item has a thread, which waits for the item before it to be consumed.
