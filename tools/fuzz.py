@@ -37,6 +37,8 @@ SEEDS = {
         "12 0 1 1 2",
         "2MAR\n1 2 0.5 0.5\n-BEGIN-\n1 2 1 0\n",
     ],
+    "gzip": ["0Ada B-PER\n"],
+    "checkpoint": ["\x02" + "\0" * 40],
     "model": [],
     "crfsuite-model": [],
     "crfpp-model": [],

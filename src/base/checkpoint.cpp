@@ -43,6 +43,16 @@ void Archive::pass_bytes(std::span<std::byte> bytes) {
   std::uint64_t stored = checksum;
   if (whole && move(&stored, sizeof stored) && stored == checksum) return;
   if (!loading_) throw FileError("write", path_, errno);
+  refuse();
+}
+
+std::size_t Archive::pass_size(std::uint64_t size) {
+  pass(size);
+  if (loading_ && size > std::filesystem::file_size(path_)) refuse();
+  return size;
+}
+
+void Archive::refuse() const {
   throw InputError({.file = path_,
                     .cause = "not a checkpoint, or a damaged one",
                     .remedy = "name another file, or delete it to start afresh"});

@@ -24,9 +24,7 @@ class Archive {
   /// Passes the size of a container whose elements the caller passes.
   template <class Container>
   void size_of(Container& container) {
-    std::uint64_t size = container.size();
-    pass(size);
-    container.resize(size);
+    container.resize(pass_size(container.size()));
   }
   /// Returns once all that was written is on the disk.
   void flush();
@@ -45,6 +43,8 @@ class Archive {
     }
   }
   void pass_bytes(std::span<std::byte> bytes);
+  std::size_t pass_size(std::uint64_t size);
+  [[noreturn]] void refuse() const;
 
   std::string path_;
   bool loading_;

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <zlib.h>
-
 #include <cstddef>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+
+#include "store/gzip.hpp"
 
 namespace markova::corpus {
 
@@ -15,9 +16,6 @@ namespace markova::corpus {
 class Source {
  public:
   explicit Source(const std::string& path);
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-  ~Source();
 
   /// The file as messages call it.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -34,10 +32,9 @@ class Source {
   std::string name_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};  ///< Null for "-".
   bool started_ = false;
-  bool gzipped_ = false;
-  bool inside_member_ = false;
+  std::optional<store::Inflater> inflater_;
   std::string compressed_;
-  z_stream stream_{};
+  std::string_view unread_;  ///< Of `compressed_`.
 };
 
 }  // namespace markova::corpus

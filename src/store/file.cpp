@@ -127,7 +127,7 @@ Bytes Bytes::copy_of(std::string_view bytes) {
 
 Bytes read_file(const std::string& path) {
   Bytes bytes = read_as_it_lies(path);
-  return bytes.view.starts_with("\x1F\x8B") ? inflated(bytes.view, path) : bytes;
+  return bytes.view.starts_with(gzip_magic) ? inflated(bytes.view, path) : bytes;
 }
 
 void check_writable(const std::string& path) { const Destination trial(path); }

@@ -8,6 +8,8 @@
 #include <cstring>
 #include <map>
 
+#include "base/checkpoint.hpp"
+#include "corpus/source.hpp"
 #include "features/extractor.hpp"
 #include "markova/chain/layer.hpp"
 #include "markova/corpus/series.hpp"
@@ -160,6 +162,28 @@ void read_uai(std::string_view bytes) {
   if (choice == 2) std::ignore = mrf::read_result(file_of(bytes));
 }
 
+/// Inflating in pieces gives what inflating at once does.
+void read_gzip(std::string_view bytes) {
+  const std::string gzip = choice_from(bytes) % 2 == 0 ? store::gzipped(bytes) : std::string(bytes);
+  corpus::Source source(file_of(gzip));
+  std::string whole, piece(2 + bytes.size() % 61, '\0');
+  while (const std::size_t count = source.read(piece)) whole.append(piece, 0, count);
+  hold(whole == store::read_file(file_of(gzip)).view);
+}
+
+/// With the checksum of the first size made right.
+void read_checkpoint(std::string_view bytes) {
+  std::string sealed(bytes);
+  if (sealed.size() >= 16) {
+    const std::uint64_t checksum = Digest()(std::as_bytes(std::span(sealed).first(8))).value();
+    std::memcpy(&sealed[8], &checksum, 8);
+  }
+  std::vector<float> weights;
+  std::string name;
+  double objective = 0;
+  Archive(file_of(sealed), true)(weights, name, objective);
+}
+
 }  // namespace
 
 void run(std::string_view target, std::string_view bytes) {
@@ -180,6 +204,8 @@ void run(std::string_view target, std::string_view bytes) {
       {"series", read_series},
       {"lexicon", [](std::string_view text) { std::ignore = speech::read_lexicon(file_of(text)); }},
       {"uai", read_uai},
+      {"gzip", read_gzip},
+      {"checkpoint", read_checkpoint},
   };
   try {
     targets.at(target)(bytes);
