@@ -47,7 +47,7 @@ void bind_speech(nb::module_& module) {
       .def("recognize", &Recognizer::recognize, Free())
       .def("recognize_connected", &Recognizer::recognize_connected, Free())
       .def("align", &Recognizer::align, Free());
-  module.def("read_lexicon", read_lexicon);
+  module.def("read_lexicon", [](const std::string& path) { return read_lexicon(path); });
   module.attr("usual_word_penalty") = Recognizer::usual_word_penalty;
 }
 

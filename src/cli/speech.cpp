@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
-#include "corpus/table.hpp"
+
 #include "store/container.hpp"
 
 namespace markova::cli {
@@ -15,7 +13,7 @@ namespace {
 using namespace speech;
 
 struct Speech {
-  std::string model, list, lexicon;
+  std::string model, list, lexicon, encoding = "UTF-8";
   Words files, words;
   TrainOptions options;
   OptionFlags flags;
@@ -24,18 +22,12 @@ struct Speech {
 
   void train() {
     check_output(model, {list, lexicon});
-    const Lexicon known = read_lexicon(lexicon);
+    const Lexicon known = read_lexicon(lexicon, encoding);
     std::vector<Utterance> utterances;
-    corpus::for_each_text_line(list, "UTF-8", [&](std::size_t, std::string_view line) {
-      const std::size_t tab = line.find('\t');
-      Words cells = corpus::cells_of(tab == std::string_view::npos ? line : line.substr(tab), ' ');
-      if (tab != std::string_view::npos && !cells.empty())
-        cells.emplace(cells.begin(), line.substr(0, tab));
-      if (cells.empty()) return;
-      const std::string path = std::filesystem::path(list).parent_path() / cells[0];
+    for (const auto& [path, said] : read_recordings(list, encoding)) {
       check_output(model, {path});
-      utterances.push_back(Utterance::of(Audio::read(path), {cells.begin() + 1, cells.end()}));
-    });
+      utterances.push_back(Utterance::of(Audio::read(path), said));
+    }
     options.threads = flags.over().threads;
     options.observe = [&](std::size_t mixtures, double score) {
       if (!quiet)
@@ -75,7 +67,7 @@ struct Speech {
   }
 
   void align() const {
-    const Words said = corpus::cells_of(fmt::to_string(fmt::join(words, " ")), ' ');
+    const Words said = words_of(fmt::to_string(fmt::join(words, " ")));
     const Transcript timed =
         Recognizer::from(store::read_file(model), model).align(Audio::read(list), said);
     if (json) return print(json_of(list, timed));
@@ -102,6 +94,9 @@ void add_speech(CLI::App& app) {
   train.add_option("-o,--output", job->model, "Where to save the model")
       ->type_name("MODEL")
       ->required();
+  train
+      .add_option("--encoding", job->encoding, "That of the list and the lexicon (default: UTF-8)")
+      ->type_name("NAME");
   train.add_option("--mixtures", job->options.mixtures, "Gaussians in each state (default: 16)")
       ->check(CLI::PositiveNumber);
   train

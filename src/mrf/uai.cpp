@@ -10,6 +10,7 @@
 #include "corpus/table.hpp"
 #include "markova/base/error.hpp"
 #include "mrf/tables.hpp"
+#include "text/unicode.hpp"
 
 namespace markova::mrf {
 namespace {
@@ -61,6 +62,10 @@ class Words {
       if (!line.starts_with('c')) text_ += line.substr(0, line.find('#'));
       text_ += '\n';
     });
+    for (const std::string_view space : {text::no_break_space, text::ideographic_space}) {
+      for (std::size_t at = 0; (at = text_.find(space, at)) != std::string::npos;)
+        text_.replace(at, space.size(), space.size(), ' ');
+    }
   }
 
   /// The next word, or an empty one at the end.

@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
-#include "corpus/table.hpp"
 #include "markova/base/error.hpp"
 #include "speech/network.hpp"
 #include "store/container.hpp"
 
 namespace markova::speech {
 namespace {
+
+/// A file lists the lexicon as pairs, since a large JSON object takes quadratic time to parse.
+using Entries = std::vector<std::pair<std::string, std::vector<Words>>>;
 
 Transcript transcribe(const Recognizer& model, const Audio& audio, Network network) {
   if (audio.rate != model.rate) {
@@ -46,21 +48,6 @@ Words vocabulary_of(const Lexicon& lexicon) {
 
 }  // namespace
 
-Lexicon read_lexicon(const std::string& path) {
-  Lexicon lexicon;
-  corpus::for_each_text_line(path, "UTF-8", [&](std::size_t number, std::string_view line) {
-    const Words cells = corpus::cells_of(line.substr(0, line.find(" #")), ' ');
-    if (cells.empty() || cells[0].starts_with(";;;")) return;
-    if (cells.size() == 1)
-      throw InputError(
-          {path, number, "the word has no phones", "write them after it, with spaces between"});
-    const bool numbered = cells[0].size() > 3 && cells[0].ends_with(')');  // As in zero(2).
-    lexicon[cells[0].substr(0, numbered ? cells[0].rfind('(') : cells[0].size())].emplace_back(
-        cells.begin() + 1, cells.end());
-  });
-  return lexicon;
-}
-
 Transcript Recognizer::recognize(const Audio& audio) const {
   return transcribe(*this, audio, {*this, {vocabulary_of(lexicon)}});
 }
@@ -81,7 +68,7 @@ store::Bytes Recognizer::bytes() const {
   return packer.pack({{"kind", "speech"},
                       {"rate", rate},
                       {"phones", phones},
-                      {"lexicon", lexicon},
+                      {"lexicon", Entries(lexicon.begin(), lexicon.end())},
                       {"mixtures", emission->parameters().at("weights").size() / stay.size()}});
 }
 
@@ -92,13 +79,20 @@ Recognizer Recognizer::from(store::Bytes bytes, std::string origin) {
   std::size_t mixtures = 0;
   try {
     const store::Json& json = file.description();
-    model = {json.at("lexicon").get<Lexicon>(), json.at("phones"), json.at("rate")};
+    model = {.phones = json.at("phones"), .rate = json.at("rate")};
+    for (const auto& [word, entry] : json.at("lexicon").items()) {
+      if (json.at("lexicon").is_object())
+        model.lexicon.emplace(word, entry);
+      else
+        model.lexicon.insert(entry.get<Entries::value_type>());
+    }
     mixtures = json.at("mixtures");
   } catch (const store::Json::exception&) {
     file.require(false, "description");
   }
   model.stay = file.copy_of<double>("stay");
-  file.require(model.stay.size() == states_per_phone * model.phones.size() &&
+  file.require(!model.phones.empty() &&
+                   model.stay.size() == states_per_phone * model.phones.size() &&
                    std::ranges::all_of(model.stay, [](double p) { return p > 0 && p < 1; }),
                "durations");
   for (const auto& [word, ways] : model.lexicon)

@@ -79,7 +79,7 @@ Recognizer vocabulary_of(std::span<const Utterance> utterances, const Lexicon& l
     for (const std::string& word : utterance.words) {
       if (!lexicon.contains(word) || lexicon.at(word).empty() ||
           std::ranges::any_of(lexicon.at(word), &Words::empty))
-        refuse(fmt::format("the lexicon has no phones for '{}'", word), "add them");
+        refuse(fmt::format("the lexicon has no word '{}'", word), "add it, with its phones");
       for (const Words& way : lexicon.at(word)) phones.insert(way.begin(), way.end());
       least += std::ranges::min(lexicon.at(word), {}, &Words::size).size();
     }

@@ -28,6 +28,10 @@ def test_graph_questions(mrf):
     assert "not a whole number" in mrf("blanket net x", fails=True)
 
 
+def test_a_network_pasted_from_a_page_may_have_no_break_spaces(mrf):
+    assert mrf("infer -", text=NETWORK.replace(" ", "\u00a0")) == mrf("infer net")
+
+
 def test_inference(mrf):
     assert json.loads(mrf("infer net --json"))["log10_z"] == pytest.approx(math.log10(54))
     assert mrf("infer net --task pr --evidence seen") == f"PR\n{math.log10(22):.12g}\n"

@@ -56,11 +56,17 @@ def test_words_are_recognised_and_timed():
             model.align(audio, text)
 
 
-def test_the_command_line(cli):
+@pytest.fixture
+def takes(cli):
+    """A recording of each transcript in the program's folder."""
     for k, words in enumerate(TRANSCRIPTS):
         with wave.open(f"take {k}.wav", "wb") as file:
             file.setparams((1, 2, 8000, 0, "NONE", ""))
             file.writeframes((spoken(words, k)[0] * 9000).astype("<i2").tobytes())
+
+
+@pytest.mark.usefixtures("takes")
+def test_the_command_line(cli):
     Path("list").write_text(
         "".join(f"take {k}.wav\t{' '.join(words)}\r\n" for k, words in enumerate(TRANSCRIPTS))
     )
@@ -80,6 +86,50 @@ def test_the_command_line(cli):
     )
     assert markova.load("m").recognize("take 21.wav") == "down"
     assert "give a WAV file" in cli("speech", "recognize", "list", "-m", "m", fails=True)
+
+
+TRAIN = ["speech", "train", "list", "--lexicon", "lexicon", "-o", "m", "--mixtures", 1]
+
+
+@pytest.mark.usefixtures("takes")
+def test_lists_are_read_as_editors_and_spreadsheets_write_them(cli):
+    def model_from(row, entry, space=" ", headers=("", ""), encoding="utf-8"):
+        rows = [row.format(f"take {k}.wav", space.join(TRANSCRIPTS[k])) for k in range(4)]
+        words = [*LEXICON.items(), ("café", "b a")]
+        entries = [entry.format(word, phones.replace(" ", space)) for word, phones in words]
+        Path("list").write_text("\n".join([headers[0], *rows]), encoding)
+        Path("lexicon").write_text("\n".join([headers[1], *entries]), encoding)
+        cli(*TRAIN, "--iterations", 1, "--encoding", encoding)
+        return Path("m").read_bytes()
+
+    plain = model_from("{}\t{}", "{} {}")
+    for space in "\u00a0\u3000":
+        assert model_from("{}\t{}", "{}" + space + "{}", space) == plain
+    assert model_from('"{}"\t"{}"', '"{}" "{}"') == plain
+    assert model_from(" {} \t{}\t", "{}\t{} # note", headers=("# takes", ";;; tones")) == plain
+    assert model_from("{},{}", "{};{}", headers=("Path,Text", "word;phones")) == plain
+    assert model_from('"{}" {}', "{} {}", encoding="latin-1") == plain
+    model_from("{}\t{}", "{} {}", headers=("", '"QUOTE  a b'))
+    assert '"QUOTE' in markova.load("m").vocabulary
+
+
+@pytest.mark.usefixtures("takes")
+@pytest.mark.parametrize(
+    ("row", "entry", "message"),
+    [
+        ("take 0.wav\tup", "up", "lexicon:2: the word has no phones"),
+        ("take 0.wav\tup", "up 0.9 a b c", "lexicon:2: 0.9 is a probability"),
+        ("take 0.wav\tup", "", "lexicon: the file has no entries"),
+        ("take 0.wav\tup", "up\ta b c\tverb", "lexicon:2: 'verb' is one cell too many"),
+        ("take 0.wav\tleft", "up a b c", "take 0.wav: the lexicon has no word 'left'"),
+        ("take 0.wav up", "up a b c", "list:2: there is no file take"),
+        ('"take 0.wav"', "up a b c", "list:2: the recording has no words"),
+    ],
+)
+def test_a_fault_in_a_list_is_placed(cli, row, entry, message):
+    Path("list").write_text(f"\n{row}\n")
+    Path("lexicon").write_text(f"\n{entry}\n")
+    assert message in cli(*TRAIN, fails=True)
 
 
 def test_spoken_digits(shared, tmp_path):

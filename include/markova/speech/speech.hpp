@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "markova/hmm/emission.hpp"
@@ -11,6 +12,8 @@
 namespace markova::speech {
 
 using Words = std::vector<std::string>;
+/// Splits at white space, U+00A0 and U+3000.
+[[nodiscard]] Words words_of(std::string_view text);
 
 struct Audio {
   std::vector<double> samples;  ///< One channel, at any scale.
@@ -29,7 +32,15 @@ inline constexpr std::size_t feature_count = 39;
 /// Each word's pronunciations, as phones.
 using Lexicon = std::map<std::string, std::vector<Words>>;
 /// A word and its phones on each line, as in CMUdict.
-[[nodiscard]] Lexicon read_lexicon(const std::string& path);
+[[nodiscard]] Lexicon read_lexicon(const std::string& path, const std::string& encoding = "UTF-8");
+
+struct Recording {
+  std::string path;
+  Words words;
+};
+/// On each line a path, which is taken from the list's folder, and the words said there.
+[[nodiscard]] std::vector<Recording> read_recordings(const std::string& path,
+                                                     const std::string& encoding = "UTF-8");
 
 struct Utterance {
   std::vector<double> features;
