@@ -3,7 +3,9 @@
 import os
 import resource
 import signal
+import struct
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -90,6 +92,27 @@ def test_gold_labels_make_no_difference_to_tagging(cli):
     assert cli(*tag, text=bare) == cli(*tag, "test.txt")
 
 
+def network(variables, states=2, scopes="0"):
+    """A command that writes the network `n`."""
+    return f"echo MARKOV {variables} $(yes {states} | head -{variables}) {scopes} > n; "
+
+
+def one_table(variables):
+    return network(variables, 1, f"1 {variables} $(seq 0 {variables - 1}) 1 1")
+
+
+def recording(samples=8000, rate=8000, name="r"):
+    """A command that writes noise as a Sun audio file, a list that names it, and a lexicon."""
+    header = b".snd" + struct.pack(">5I", 24, 2 * samples, 3, rate, 1)
+    escaped = "".join(f"\\{byte:03o}" for byte in header)
+    return (
+        f"(printf '{escaped}'; seq {samples} | head -c {2 * samples}) > {name}; "
+        f"echo {name} w0 >> list; echo w0 a b c d > lexicon; "
+    )
+
+
+SPEECH = "$M speech train list --lexicon lexicon -q --mixtures "
+PAIRS = '1770 $(for a in $(seq 0 59); do seq -f "2 $a %g" $((a + 1)) 59; done)'
 LIMITS = {
     "labels": ("seq 10001 | sed 's/.*/w L&/' | $M train -o x", "10000 labels"),
     "states": ("seq 50 | $M hmm fit - --states 10001 -o x", "10000|10,000"),
@@ -113,6 +136,38 @@ LIMITS = {
     "nesting": ("head -c 1M /dev/zero | tr '\\0' '[' | $M train --format jsonl -o x", "64 deep"),
     "variable": ("echo MARKOV 1 99999999999 0 > n; $M mrf infer n", "n:1"),
     "table": ("echo MARKOV 2 9000000 9000000 1 2 0 1 81000000000000 1 > n; $M mrf infer n", "n:1"),
+    "scope": (one_table(65) + "$M mrf infer n", "the most is 64"),
+    "score": ("$P -c 'from markova import mrf; mrf.Field({0: 1}, scores={0: [2e100]})'", "1e100"),
+    "cliques": (one_table(64) + "$M mrf cliques n --all", "more than 10000000 vertices"),
+    "independences": (network(5000) + "$M mrf independences n", "more than 10000000 vertices"),
+    "global": (network(21) + "$M mrf independences n --property global", "up to 20 vertices"),
+    "check": (network(15) + "$M mrf check n --graph n", "2^28"),
+    "width": (
+        network(60, 2, PAIRS + " $(yes 4 1 2 2 1 | head -1770)") + "$M mrf infer n",
+        "loopy",
+    ),
+    "assignments": (network(3) + "$M mrf sample n -n 1000000000000", "GB of memory"),
+    "value": ("printf '1\\n2e150\\n0\\n' | $M hmm fit -k 2 -o x", "input:2: 2e+150 is beyond"),
+    "transitions": ("echo 1 3 2 | $M hmm fit -k 10000 -o x", "GB of memory"),
+    "sample": (
+        "echo 1 3 2 | $M hmm fit -k 1 -q -o y; $M hmm sample -m y -n 1000000000000",
+        "GB of memory",
+    ),
+    "mixtures": (recording() + SPEECH + "1025 -o x", "1,024 mixtures"),
+    "rate": (recording(rate=3000) + SPEECH + "1 -o x", "4 to 400 kHz"),
+    "rates": (recording() + recording(rate=9000, name="s") + SPEECH + "1 -o x", "9000 Hz"),
+    "duration": (recording(900) + SPEECH + "1 -o x", "30 ms"),
+    "vocabulary": (
+        recording() + "seq -f 'w%g a b c d' 100000 >> lexicon; " + SPEECH + "1 -o y; "
+        "$M speech recognize r -m y",
+        "10,000 states",
+    ),
+    "alignment": (
+        recording() + SPEECH + "1 -o y; " + recording(4_000_000) + "$M speech align r -m y "
+        "$(yes w0 | head -600)",
+        "so long a recording",
+    ),
+    "layer": ("$P -c 'import markova.torch; markova.torch.CRF(10001)'", "1 to 10000"),
 }
 
 
@@ -120,11 +175,12 @@ LIMITS = {
 def test_a_limit_is_refused_within_a_gigabyte_and_some_seconds(cli, program, limit):
     cli(*TRAIN, "m")
     script, message = LIMITS[limit]
-    # The sanitizers reserve terabytes of addresses.
-    cap = "" if Path(program).parent.name in ("sanitizers", "races") else "ulimit -v 1500000 -t 20;"
+    # Torch maps gigabytes of libraries, and the sanitizers reserve terabytes of addresses.
+    cap = f"ulimit {'-d' if limit == 'layer' else '-v'} 1500000 -t 20;"
+    cap = "" if Path(program).parent.name in ("sanitizers", "races") else cap
     done = subprocess.run(
         ["bash", "-c", cap + script],
-        env=os.environ | {"M": program},
+        env=os.environ | {"M": program, "P": sys.executable, "OPENBLAS_NUM_THREADS": "1"},
         capture_output=True,
         text=True,
     )
