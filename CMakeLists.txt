@@ -32,12 +32,19 @@ target_compile_features(markova PUBLIC cxx_std_20)
 target_compile_definitions(markova PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
 target_include_directories(markova PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(markova PRIVATE $<BUILD_INTERFACE:markova_internal>)
+if(sndfile_on_first_use)
+  set_source_files_properties(src/speech/audio.cpp PROPERTIES
+    COMPILE_DEFINITIONS MARKOVA_SNDFILE="libsndfile.so.1")
+endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(markova_cli ${cli_sources})
 set_target_properties(markova_cli PROPERTIES OUTPUT_NAME markova)
 target_compile_definitions(markova_cli PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(markova_cli PRIVATE markova markova_internal CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(markova_cli PRIVATE markova ${program_archives} markova_internal CLI11::CLI11)
+if(LINUX)
+  target_link_options(markova_cli PRIVATE LINKER:--as-needed)
+endif()
 
 # The program loads this only under mpirun, so nothing else depends on MPI.
 if(MARKOVA_MPI)

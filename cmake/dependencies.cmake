@@ -23,9 +23,23 @@ if(NOT xxhash_INCLUDE_DIR)
   FetchContent_GetProperties(xxhash SOURCE_DIR xxhash_INCLUDE_DIR)
 endif()
 
+# Each shared library adds to the program's start. It takes the archives that lie beside these, which
+# an extension cannot, and opens libsndfile and its codecs only for a recording.
+if(LINUX)
+  foreach(library IN ITEMS ${re2_LIBRARY} ${utf8proc_LIBRARY} ${ZLIB_LIBRARY_RELEASE})
+    cmake_path(REPLACE_EXTENSION library LAST_ONLY .a)
+    if(EXISTS ${library})
+      list(APPEND program_archives ${library})
+    endif()
+  endforeach()
+  if(SndFile_LIBRARY MATCHES "\\.so$")
+    set(sndfile_on_first_use ON)
+  endif()
+endif()
+
 # What a program must link beside the static library; markova-config.cmake finds the same.
 set(markova_runtime_libraries hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB Iconv::Iconv utf8proc::utf8proc
-  re2::re2 SndFile::sndfile)
+  re2::re2 SndFile::sndfile ${CMAKE_DL_LIBS})
 
 # What the project's own sources compile against; users of the library see none of it.
 add_library(markova_internal INTERFACE)

@@ -11,9 +11,11 @@ set_target_properties(markova_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/marko
 foreach(target _core markova_cli)
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)  # Serves libraries' needs too.
 endforeach()
+# A library that is opened later would not find its own needs by the extension's path.
+target_link_options(_core PRIVATE LINKER:--no-as-needed)
 
 install(CODE "
-  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES \"$<TARGET_FILE:markova_cli>\"
+  file(GET_RUNTIME_DEPENDENCIES MODULES \"$<TARGET_FILE:_core>\"
     RESOLVED_DEPENDENCIES_VAR libraries
     PRE_EXCLUDE_REGEXES [[^(ld-linux.*|lib(c|m|z|dl|rt|pthread|gcc_s|stdc\\+\\+))\\.so]])
   foreach(library IN LISTS libraries)

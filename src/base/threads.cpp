@@ -52,11 +52,12 @@ void Threads::run(std::size_t tasks, const std::function<void(std::size_t)>& tas
 void Threads::pipeline(const std::function<bool(std::size_t)>& produce,
                        const std::function<void(std::size_t)>& work,
                        const std::function<void(std::size_t)>& consume) const {
-  // The first item runs here, so that a small input starts no thread.
+  // The first item runs here, and the pool starts only once there is a second.
+  if (!produce(0)) return;
   do {
-    if (!produce(0)) return;
     work(0);
     consume(0);
+    if (!produce(0)) return;
   } while (!arena_ || pool_lost);
 
   std::vector<std::exception_ptr> faults(slots());
@@ -76,7 +77,7 @@ void Threads::pipeline(const std::function<bool(std::size_t)>& produce,
     const std::size_t slot = items++ % slots();
     if (failed) {
       more = false;
-    } else {
+    } else if (items > 1) {  // Slot 0 was filled above.
       guarded(slot, [&] { more = produce(slot); });
     }
     if (!more) flow.stop();

@@ -40,6 +40,28 @@ void add_examples(CLI::App& command, const std::string& words) {
     add_examples(*inner, words + " " + inner->get_name());
 }
 
+/// Adds the command that is `named`, or all if there is no such one: declaring options takes time.
+void add_commands(CLI::App& app, std::string_view named) {
+  using namespace markova::cli;
+  using Command = std::pair<std::string_view, void (*)(CLI::App&)>;
+  const std::initializer_list<Command> commands = {{"train", add_train},
+                                                   {"tag", add_tag},
+                                                   {"eval", add_eval},
+                                                   {"explain", add_explain},
+                                                   {"compare", add_compare},
+                                                   {"segment", add_segment},
+                                                   {"train-chinese", add_train_chinese},
+                                                   {"inspect", add_inspect},
+                                                   {"convert", add_convert},
+                                                   {"crf_test", add_crfpp},
+                                                   {"hmm", add_hmm},
+                                                   {"speech", add_speech},
+                                                   {"mrf", add_mrf}};
+  const auto* found = std::ranges::find(commands, named, &Command::first);
+  if (found != commands.end()) return found->second(app);
+  for (const auto& [name, add] : commands) add(app);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -49,19 +71,7 @@ int main(int argc, char** argv) {
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
     return fmt::format("markova: {}; --help lists the commands and options\n", error.what());
   });
-  markova::cli::add_train(app);
-  markova::cli::add_tag(app);
-  markova::cli::add_eval(app);
-  markova::cli::add_explain(app);
-  markova::cli::add_compare(app);
-  markova::cli::add_segment(app);
-  markova::cli::add_train_chinese(app);
-  markova::cli::add_inspect(app);
-  markova::cli::add_convert(app);
-  markova::cli::add_crfpp(app);
-  markova::cli::add_hmm(app);
-  markova::cli::add_speech(app);
-  markova::cli::add_mrf(app);
+  add_commands(app, argc > 1 ? argv[1] : "");
   add_examples(app, "markova");
   try {
     app.parse(argc, argv);

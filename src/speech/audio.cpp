@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <sndfile.h>
 
@@ -17,6 +18,20 @@ using Eigen::MatrixXd;
 constexpr Index bands = 24;
 constexpr Index cepstra = feature_count / 3;
 constexpr double pi = std::numbers::pi;
+
+// Loading libsndfile and its codecs would add nearly a millisecond to every start of the program.
+// So where it is a shared library, named by MARKOVA_SNDFILE, that waits for the first recording.
+#ifdef MARKOVA_SNDFILE
+void* sndfile_symbol(const char* name) {
+  static void* const library = dlopen(MARKOVA_SNDFILE, RTLD_LAZY);
+  void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
+  if (symbol == nullptr) throw Error("cannot load " MARKOVA_SNDFILE "; install libsndfile");
+  return symbol;
+}
+#define SF(name) reinterpret_cast<decltype(&(name))>(sndfile_symbol(#name))
+#else
+#define SF(name) name
+#endif
 
 /// Triangles at even steps of the mel scale, up to half the rate or 8 kHz.
 MatrixXd mel_filters(Index bins, double rate) {
@@ -45,18 +60,20 @@ Audio Audio::read(const std::string& path) {
   static std::mutex opening;  // libsndfile keeps the reason for a failed open in a global.
   std::unique_lock lock(opening);
   SF_INFO info{};
-  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(sf_open(path.c_str(), SFM_READ, &info),
-                                                         sf_close);
+  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(SF(sf_open)(path.c_str(), SFM_READ, &info),
+                                                         SF(sf_close));
   if (!file)
-    throw InputError({.file = path, .cause = sf_strerror(nullptr), .remedy = "give a WAV file"});
+    throw InputError(
+        {.file = path, .cause = SF(sf_strerror)(nullptr), .remedy = "give a WAV file"});
   lock.unlock();
   Audio audio{.rate = info.samplerate, .name = path};
   MatrixXd block(info.channels, 4096);
-  while (const sf_count_t got = sf_readf_double(file.get(), block.data(), block.cols())) {
+  while (const sf_count_t got = SF(sf_readf_double)(file.get(), block.data(), block.cols())) {
     for (Index t = 0; t < got; ++t) audio.samples.push_back(block.col(t).mean());
   }
-  if (sf_error(file.get()) != 0)
-    throw InputError({.file = path, .cause = sf_strerror(file.get()), .remedy = "copy it again"});
+  if (SF(sf_error)(file.get()) != 0)
+    throw InputError(
+        {.file = path, .cause = SF(sf_strerror)(file.get()), .remedy = "copy it again"});
   return audio;
 }
 
