@@ -36,3 +36,8 @@ else()
   target_sources(markova_fuzz PRIVATE fuzz/replay.cpp)
   add_test(NAME Fuzz.KeptInputsCrashNothing COMMAND markova_fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs)
 endif()
+
+add_executable(markova_sweep EXCLUDE_FROM_ALL ../bench/sweep/library.cpp)
+set_target_properties(markova_sweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_definitions(markova_sweep PRIVATE MARKOVA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(markova_sweep PRIVATE markova)
