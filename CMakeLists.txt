@@ -15,6 +15,12 @@ endif()
 option(MARKOVA_TESTS "Build the tests" OFF)
 option(MARKOVA_PYTHON "Build the Python extension, as pip always does" OFF)
 option(MARKOVA_MPI "Let the program train under mpirun, if MPI is installed" ON)
+option(MARKOVA_FETCH "Build pinned releases of the libraries into markova, even if installed" OFF)
+
+if(WIN32 AND NOT (MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL Clang))
+  # MSVC lacks 128-bit integers, and GCC does not align the stack for AVX there.
+  message(FATAL_ERROR "On Windows, markova needs clang for MinGW-w64; see docs/platforms.md")
+endif()
 
 find_program(ccache ccache)
 if(ccache AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
@@ -23,6 +29,9 @@ endif()
 
 include(cmake/dependencies.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(WIN32)
+  add_link_options(-static)  # The compiler's runtime is not part of Windows.
+endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
@@ -44,10 +53,13 @@ target_compile_definitions(markova_cli PRIVATE MARKOVA_VERSION="${PROJECT_VERSIO
 target_link_libraries(markova_cli PRIVATE markova ${program_archives} markova_internal CLI11::CLI11)
 if(LINUX)
   target_link_options(markova_cli PRIVATE LINKER:--as-needed)
+elseif(WIN32)
+  target_sources(markova_cli PRIVATE src/cli/windows.rc)
+  target_link_options(markova_cli PRIVATE LINKER:--stack,8388608)  # As elsewhere.
 endif()
 
 # The program loads this only under mpirun, so nothing else depends on MPI.
-if(MARKOVA_MPI)
+if(MARKOVA_MPI AND NOT WIN32)
   find_package(MPI COMPONENTS C)
 endif()
 if(MPI_C_FOUND)
@@ -60,7 +72,11 @@ if(MPI_C_FOUND)
 endif()
 
 # The program looks for the Chinese models beside itself.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/markova/models ${PROJECT_BINARY_DIR}/models SYMBOLIC)
+if(CMAKE_HOST_WIN32)  # Links need a privilege there.
+  file(COPY python/markova/models DESTINATION ${PROJECT_BINARY_DIR})
+else()
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/markova/models ${PROJECT_BINARY_DIR}/models SYMBOLIC)
+endif()
 
 if(MARKOVA_PYTHON OR SKBUILD)
   add_subdirectory(python)

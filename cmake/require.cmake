@@ -1,30 +1,33 @@
 include(FetchContent)
 
-# Unpacks a tagged release from GitHub and, if it is a CMake project, adds it to the build.
-function(markova_fetch name repository tag)
-  message(STATUS "${name} is not installed; fetching ${repository} ${tag}")
-  FetchContent_Declare(${name} SYSTEM
-    URL https://github.com/${repository}/archive/refs/tags/${tag}.tar.gz)
+# markova_fetch(<name> <archive's URL> [<more for FetchContent_Declare>...])
+# Unpacks a release and, if it is a CMake project, adds it to the build as a static library.
+function(markova_fetch name url)
+  message(STATUS "Fetching ${name} from ${url}")
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # Lets plain variables override option().
+  set(BUILD_SHARED_LIBS OFF)
+  set(CMAKE_CXX_STANDARD 17)  # As C++20, fmt's own sources fail with clang 20 and later.
+  FetchContent_Declare(${name} SYSTEM URL ${url} ${ARGN})
   FetchContent_MakeAvailable(${name})
 endfunction()
 
-# markova_require(<package> <target> <repository> <tag> [BUILT_AS <name>] [ON <option>...] [OFF <option>...])
+# markova_require(<package> <target> <GitHub repository> <tag>
+#                 [VERSION <range>] [BUILT_AS <name>] [OFF <option>...])
 # Makes <target> available: from the installed package if there is one, otherwise from the release.
-# BUILT_AS is the target's name in the release's own build; ON and OFF set that build's options.
+# BUILT_AS is the target's name in the release's own build; OFF turns off options of that build.
 function(markova_require package target repository tag)
-  cmake_parse_arguments(PARSE_ARGV 4 arg "" BUILT_AS "ON;OFF")
-  find_package(${package} QUIET)
+  cmake_parse_arguments(PARSE_ARGV 4 arg "" "VERSION;BUILT_AS" OFF)
+  if(NOT MARKOVA_FETCH)
+    find_package(${package} ${arg_VERSION} QUIET)
+  endif()
   if(TARGET ${target})
     return()
   endif()
 
-  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # Lets plain variables override option().
-  foreach(value ON OFF)
-    foreach(option IN LISTS arg_${value})
-      set(${option} ${value})
-    endforeach()
+  foreach(option IN LISTS arg_OFF)
+    set(${option} OFF)
   endforeach()
-  markova_fetch(${package} ${repository} ${tag})
+  markova_fetch(${package} https://github.com/${repository}/archive/refs/tags/${tag}.tar.gz)
   if(NOT TARGET ${target})
     add_library(${target} ALIAS ${arg_BUILT_AS})
   endif()

@@ -19,6 +19,7 @@ else()
   foreach(module IN LISTS modules)
     cmake_path(GET module PARENT_PATH folder)
     file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
-    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module} SYMBOLIC)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module}
+      SYMBOLIC COPY_ON_ERROR)
   endforeach()
 endif()

@@ -1,11 +1,20 @@
-# The wheel holds the extension, the native program, and beside each the shared libraries that they
-# need beyond the C and C++ runtimes. Only relative paths survive installation, and the way from
-# bin/ to site-packages/ varies, so the program has its own copies under lib/.
+# The wheel holds the extension and the native program.
 install(TARGETS _core LIBRARY DESTINATION markova COMPONENT wheel)
 install(TARGETS markova_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
 if(TARGET markova_mpi)  # MPI itself stays out: it has to be the one that mpirun belongs to.
   install(TARGETS markova_mpi LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib/markova COMPONENT wheel)
 endif()
+if(NOT LINUX)
+  set_target_properties(_core markova_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  return()
+endif()
+
+# Libraries that were built in must not be confused with other copies in the process.
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+# Beside each go the shared libraries that they need beyond the C and C++ runtimes, if any. Only
+# relative paths survive installation, and the way from bin/ to site-packages/ varies, so the program
+# has its own copies under lib/. auditwheel would put a Python script in the program's place instead.
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 set_target_properties(markova_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/markova")
 foreach(target _core markova_cli)

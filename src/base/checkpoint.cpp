@@ -2,11 +2,10 @@
 // dies, every rank has the newest checkpoint that any has under its proper name.
 #include "base/checkpoint.hpp"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <filesystem>
 
+#include "base/os.hpp"
 #include "markova/base/error.hpp"
 
 namespace markova {
@@ -21,15 +20,25 @@ std::string own_path(const Resources& resources) {
 std::string next_of(const std::string& path) { return path + ".next"; }
 
 void promote(const std::string& path) {
-  if (std::rename(next_of(path).c_str(), path.c_str()) != 0) throw FileError("write", path, errno);
+  std::error_code error;
+  std::filesystem::rename(os::path_of(next_of(path)), os::path_of(path), error);
+  if (error) throw FileError("write", path, os::number_of(error));
+}
+
+void erase(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove(os::path_of(path), ignored);
+}
+
+std::FILE* opened(const std::string& path, bool loading) {
+  const auto mode = loading ? os::File::Mode::read : os::File::Mode::overwrite;
+  return os::File(os::path_of(path), mode).stream(mode);
 }
 
 }  // namespace
 
 Archive::Archive(std::string path, bool loading)
-    : path_(std::move(path)),
-      loading_(loading),
-      file_(std::fopen(path_.c_str(), loading ? "rbe" : "wbe"), &std::fclose) {
+    : path_(std::move(path)), loading_(loading), file_(opened(path_, loading), &std::fclose) {
   if (!file_) throw FileError(loading ? "read" : "write", path_, errno);
 }
 
@@ -48,7 +57,7 @@ void Archive::pass_bytes(std::span<std::byte> bytes) {
 
 std::size_t Archive::pass_size(std::uint64_t size) {
   pass(size);
-  if (loading_ && size > std::filesystem::file_size(path_)) refuse();
+  if (loading_ && size > std::filesystem::file_size(os::path_of(path_))) refuse();
   return size;
 }
 
@@ -59,8 +68,7 @@ void Archive::refuse() const {
 }
 
 void Archive::flush() {
-  if (std::fflush(file_.get()) != 0 || fsync(fileno(file_.get())) != 0)
-    throw FileError("write", path_, errno);
+  if (!os::File::sync(file_.get())) throw FileError("write", path_, errno);
 }
 
 struct Checkpoint::Header {
@@ -90,12 +98,12 @@ Checkpoint::Checkpoint(const Resources& resources, const std::function<Digest()>
   }
   unread_ = header.states;
   const Archive trial(next_of(path_), false);  // A bad path should not wait for the first save.
-  std::remove(next_of(path_).c_str());
+  erase(next_of(path_));
 }
 
 Checkpoint::Header Checkpoint::open(const std::string& path) {
   Header header;
-  if (!std::filesystem::exists(path)) return header;
+  if (!std::filesystem::exists(os::path_of(path))) return header;
   resumed_ = std::make_unique<Archive>(path, true);
   (*resumed_)(header);
   if (header.identity == identity_) return header;
@@ -130,7 +138,7 @@ void Checkpoint::offer() {
 void Resources::discard_checkpoint() const {
   if (checkpoint.empty()) return;
   std::ignore = Ranks(*this).any(true);  // The rank that saves the model comes last.
-  std::remove(own_path(*this).c_str());
+  erase(own_path(*this));
 }
 
 }  // namespace markova

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <thread>
 
+#include "base/os.hpp"
 #include "markova/base/matrix.hpp"
 
 namespace markova {
@@ -13,7 +15,7 @@ namespace markova {
 /// come back from the system's cache or the disk as they are touched.
 class Spill {
  public:
-  /// `limit` is the bytes by which the process may grow. The file lies in $TMPDIR or /var/tmp.
+  /// `limit` is the bytes by which the process may grow. The file lies in $TMPDIR, if set.
   explicit Spill(std::size_t limit);
   Spill(const Spill&) = delete;
   Spill& operator=(const Spill&) = delete;
@@ -49,16 +51,17 @@ class Spill {
     buffer = Buffer<T>(buffer.size());
   }
   void offer(const void* contents, std::size_t bytes);
-  void watch(const std::stop_token& stop, double most);
+  void watch(double most);
 
   std::string folder_;
-  int file_ = -1;
+  os::File file_;
   std::mutex mutex_;
   std::vector<std::span<char>> segments_;
   std::size_t size_ = 0;
-  std::size_t end_ = 0;   ///< Of the file.
-  std::size_t room_ = 0;  ///< Left in the last segment.
-  std::jthread watcher_;
+  std::size_t end_ = 0;               ///< Of the file.
+  std::size_t room_ = 0;              ///< Left in the last segment.
+  std::atomic<bool> stopped_{false};  // Apple's library has no std::jthread.
+  std::thread watcher_;
 };
 
 }  // namespace markova

@@ -4,12 +4,13 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_pipeline.h>
 #include <oneapi/tbb/task_arena.h>
-#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
 #include <vector>
+
+#include "base/os.hpp"
 
 namespace markova {
 namespace {
@@ -20,7 +21,7 @@ std::atomic<bool> pool_lost{false};
 
 std::size_t cores() {
   static const std::size_t count = [] {
-    pthread_atfork(nullptr, nullptr, [] { pool_lost = true; });
+    os::after_fork([] { pool_lost = true; });
     return static_cast<std::size_t>(tbb::info::default_concurrency());
   }();
   return count;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/os.hpp"
 #include "store/container.hpp"
 
 namespace markova::catalog {
@@ -17,7 +18,8 @@ std::string kind_of(const store::Bytes& bytes, const std::string& origin) {
 }
 
 bool is_for_words(const std::string& path) {
-  if (!std::filesystem::is_regular_file(path)) return std::filesystem::is_directory(path);
+  const auto status = std::filesystem::status(os::path_of(path));
+  if (!is_regular_file(status)) return is_directory(status);
   return kind_of(store::read_file(path), path) == "segmenter";
 }
 
@@ -32,7 +34,7 @@ tagger::Model open_tagger(const Origin& origin) {
 }
 
 segment::Models open_segmenter(const Origin& origin, const std::string& others) {
-  if (std::filesystem::is_directory(origin.name)) return segment::Models::load(origin.name, others);
+  if (is_directory(os::path_of(origin.name))) return segment::Models::load(origin.name, others);
   store::Bytes bytes = store::read_file(origin.name);
   if (interop::format_of(bytes.view))
     bytes = store::Bytes::copy_of(open_tagger(bytes, origin).bytes());

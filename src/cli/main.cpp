@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/os.hpp"
 #include "cli/commands.hpp"
 
 namespace {
@@ -65,6 +66,7 @@ void add_commands(CLI::App& app, std::string_view named) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  markova::os::prepare_streams();
   CLI::App app("Probabilistic sequence models.", "markova");
   app.set_version_flag("--version", "markova " MARKOVA_VERSION);
   app.require_subcommand(1);

@@ -1,16 +1,14 @@
 #include "cli/resources.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <csignal>
 #include <filesystem>
 #include <fstream>
 
+#include "base/os.hpp"
 #include "base/ranks.hpp"
 #include "cli/mpi/world.hpp"
 #include "markova/base/error.hpp"
@@ -28,15 +26,13 @@ bool is_one_of_several_ranks() {
 }
 
 const World& start_mpi() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path folder = os::program_path().parent_path();
   for (const fs::path& place : {folder, folder / "../lib/markova"}) {
     const fs::path path = place / "libmarkova_mpi.so";
     if (!fs::exists(path)) continue;
-    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);  // MPI loads parts of its own.
-    void* start = library != nullptr ? dlsym(library, "markova_mpi_world") : nullptr;
-    if (start == nullptr)
-      throw Error(
-          fmt::format("cannot load {}; install the MPI that markova was built with", dlerror()));
+    void* start =
+        os::symbol_in(os::name_of(path), os::Scope::global,  // MPI loads parts of its own.
+                      "markova_mpi_world", "install the MPI that markova was built with");
     return *reinterpret_cast<decltype(&markova_mpi_world)>(start)();
   }
   throw Error(
@@ -53,15 +49,6 @@ void check_shared(const std::string& path, const Ranks& ranks) {
   std::string start(1 << 20, 0);
   file.read(start.data(), std::ssize(start));
   ranks.agree(Digest()(start, fs::file_size(path)), "what " + path + " holds");
-}
-
-/// mpirun sends SIGTERM to the ranks that outlive another.
-void on_termination(std::string message) {
-  static const std::string last_words = std::move(message);
-  std::signal(SIGTERM, [](int) {
-    std::ignore = write(STDERR_FILENO, last_words.data(), last_words.size());
-    _exit(1);
-  });
 }
 
 }  // namespace
@@ -103,7 +90,8 @@ void ResourceFlags::run(const std::vector<std::string>& data, const std::string&
   const World& world = start_mpi();
   resources.team = {&world, [](const Team*) {}};
   const std::string name = fmt::format("markova: rank {} of {}", world.rank(), world.size());
-  on_termination(fmt::format(
+  // mpirun sends SIGTERM to the ranks that outlive another.
+  os::on_termination(fmt::format(
       "{}: another rank failed, or the job was stopped; {}\n", name,
       saves ? "run the same command to resume" : "with --checkpoint it could have been resumed"));
   try {

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <filesystem>
 
+#include "base/os.hpp"
 #include "base/ranks.hpp"
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
@@ -85,7 +85,7 @@ struct Recipe {
 
   [[nodiscard]] tagger::Trainer::Setup setup() const {
     tagger::Trainer::Setup setup{.templates_name = templates,
-                                 .folder = std::filesystem::path(templates).parent_path(),
+                                 .folder = os::folder_of(templates),
                                  .task = tagger::task_named(task),
                                  .constraints = constraints.value()};
     if (!templates.empty()) setup.templates = store::read_file(templates).view;

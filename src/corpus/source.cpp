@@ -1,8 +1,5 @@
 #include "corpus/source.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
 
 #include <string_view>
@@ -12,11 +9,9 @@
 namespace markova::corpus {
 
 Source::Source(const std::string& path) : name_(path == "-" ? "standard input" : path) {
-  if (path == "-") return;
-  file_.reset(std::fopen(path.c_str(), "rbe"));
-  struct stat status {};
-  if (!file_ || fstat(fileno(file_.get()), &status) != 0) throw FileError("open", path, errno);
-  if (S_ISDIR(status.st_mode)) throw FileError("open", path, EISDIR);
+  using os::File;
+  file_ = path == "-" ? File::standard_input() : File(os::path_of(path), File::Mode::read);
+  if (!file_) throw FileError("open", name_, errno);
 }
 
 std::size_t Source::read(std::span<char> buffer) {
@@ -25,12 +20,8 @@ std::size_t Source::read(std::span<char> buffer) {
 }
 
 std::size_t Source::read_raw(std::span<char> buffer) {
-  const int descriptor = file_ ? fileno(file_.get()) : STDIN_FILENO;
-  while (true) {
-    const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
-    if (count >= 0) return static_cast<std::size_t>(count);
-    if (errno != EINTR) throw FileError("read", name_, errno);
-  }
+  if (const auto count = file_.read(buffer)) return *count;
+  throw FileError("read", name_, errno);
 }
 
 std::size_t Source::read_first(std::span<char> buffer) {

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
+#include "base/os.hpp"
 #include "store/gzip.hpp"
 
 namespace markova::corpus {
@@ -30,7 +29,7 @@ class Source {
   std::size_t read_gzip(std::span<char> buffer);
 
   std::string name_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};  ///< Null for "-".
+  os::File file_;
   bool started_ = false;
   std::optional<store::Inflater> inflater_;
   std::string compressed_;

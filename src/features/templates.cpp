@@ -6,8 +6,8 @@
 #include <array>
 #include <charconv>
 #include <climits>
-#include <filesystem>
 
+#include "base/os.hpp"
 #include "markova/base/error.hpp"
 #include "markova/store/file.hpp"
 #include "text/unicode.hpp"
@@ -236,7 +236,7 @@ class Templates::LineParser {
     if (lists_.texts.contains(list)) {
       lines = lists_.texts.at(list);
     } else if (lists_.folder) {
-      lines = store::read_file(std::filesystem::path(*lists_.folder) / list).view;
+      lines = store::read_file(os::in_folder(*lists_.folder, list)).view;
     } else {
       fail(fmt::format("there is no word list '{}'", list), "give it beside the templates");
     }

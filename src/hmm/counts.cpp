@@ -3,17 +3,14 @@
 
 #include <cmath>
 
+#include "base/os.hpp"
 #include "hmm/distributions.hpp"
 #include "markova/base/error.hpp"
 
 namespace markova::hmm {
 namespace {
 
-/// `std::lgamma` writes a global sign, so threads cannot share it.
-double log_factorial(double count) {
-  int sign = 0;
-  return lgamma_r(count + 1, &sign);
-}
+double log_factorial(double count) { return os::log_gamma(count + 1); }
 
 /// A family with one table [states, width]. Its statistics are [width, states].
 template <class Self>

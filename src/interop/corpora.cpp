@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
+#include "base/os.hpp"
 #include "features/extractor.hpp"
 #include "markova/corpus/writer.hpp"
 #include "markova/labels/retag.hpp"
@@ -54,7 +53,7 @@ Batch spelt_out(const Batch& batch, const features::Templates& templates,
 std::optional<features::Templates> templates_of(const Conversion& conversion) {
   if (conversion.model) return conversion.model->state().templates;
   if (conversion.templates.empty()) return std::nullopt;
-  const std::string folder = std::filesystem::path(conversion.templates).parent_path();
+  const std::string folder = os::folder_of(conversion.templates);
   return features::Templates(store::read_file(conversion.templates).view, conversion.templates,
                              {.folder = folder});
 }

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <filesystem>
 
+#include "base/os.hpp"
 #include "base/threads.hpp"
 #include "features/templates.hpp"
 #include "markova/tagger/trainer.hpp"
@@ -45,7 +45,7 @@ tagger::Options options_of(const LearnArguments& arguments) {
 
 tagger::Trainer::Setup setup_of(const std::string& path) {
   const std::string text(store::read_file(path).view);
-  const std::string folder = std::filesystem::path(path).parent_path();
+  const std::string folder = os::folder_of(path);
   if (!features::Templates(text, path, {.folder = folder}).are_plain()) {
     throw InputError({.file = path,
                       .cause = "CRF++'s models hold only U and B templates with %x[row,column]",

@@ -5,6 +5,12 @@
 
 #include <algorithm>
 #include <charconv>
+#ifdef __APPLE__
+#include <xlocale.h>
+
+#include <cmath>
+#include <cstdlib>
+#endif
 
 #include "markova/base/error.hpp"
 #include "text/unicode.hpp"
@@ -81,9 +87,17 @@ double Scanner::weight_in(std::string_view text) const {
     require(is_whole(fast_float::from_chars(text.data(), end, weight)), "weight");
     return weight;
   }
+#ifdef __APPLE__  // Its from_chars takes fractions only from macOS 26 on.
+  const std::string copy(text);
+  char* stop = nullptr;
+  weight = strtod_l(copy.c_str(), &stop, LC_C_LOCALE);
+  require(stop == copy.data() + copy.size() && std::isfinite(weight), "weight");
+  return weight;
+#else
   const char* const digits = text.data() + (negative ? 3 : 2);
   require(is_whole(std::from_chars(digits, end, weight, std::chars_format::hex)), "weight");
   return negative ? -weight : weight;
+#endif
 }
 
 }  // namespace markova::interop

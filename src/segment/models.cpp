@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "base/os.hpp"
 #include "segment/tables.hpp"
 #include "tagger/state.hpp"
 
@@ -14,17 +15,18 @@ namespace fs = std::filesystem;
 std::string standard_folder() {
   if (const char* named = std::getenv("MARKOVA_MODELS")) return named;
   std::error_code unknown;
-  const fs::path home = fs::read_symlink("/proc/self/exe", unknown).parent_path();
-  // A build tree, `make install`, and pip's --target.
+  const fs::path home = os::program_path().parent_path();
+  // A build tree, `make install`, pip's --target, and an environment on Windows.
   std::vector<fs::path> places = {home / "models", home / "../share/markova",
-                                  home / "../markova/models"};
+                                  home / "../markova/models",
+                                  home / "../Lib/site-packages/markova/models"};
   for (const auto& entry : fs::directory_iterator(home / "../lib", unknown)) {
     if (!entry.path().filename().string().starts_with("python")) continue;
     for (const char* packages : {"site-packages", "dist-packages"})
       places.push_back(entry.path() / packages / "markova/models");
   }
   for (const fs::path& place : places) {
-    if (fs::exists(place / words_file, unknown)) return place;
+    if (fs::exists(place / words_file, unknown)) return os::name_of(place);
   }
   throw Error("the Chinese models are not beside the program; set MARKOVA_MODELS to their folder");
 }
@@ -36,7 +38,7 @@ struct Models::State {
     const std::lock_guard lock(mutex);
     if (!own && !other)
       other = tagger::Model::load(
-          fs::path(given.others.empty() ? standard_folder() : given.others) / name);
+          os::in_folder(given.others.empty() ? standard_folder() : given.others, name));
     const tagger::Model& model = own ? *own : *other;
     if (model.columns() == 0 || model.columns() > most_columns) {
       throw InputError({.file = model.state().file.origin(),
@@ -70,17 +72,18 @@ Models::Models(store::Bytes words, const std::string& origin, Taggers taggers)
 }
 
 Models Models::load(const std::string& path, const std::string& others) {
-  if (!fs::is_directory(path)) return {store::read_file(path), path, {.others = others}};
+  if (!fs::is_directory(os::path_of(path)))
+    return {store::read_file(path), path, {.others = others}};
   const auto tagger_in = [&](std::string_view name) {
-    const fs::path file = fs::path(path) / name;
-    return fs::exists(file) ? std::optional(tagger::Model::load(file)) : std::nullopt;
+    const std::string file = os::in_folder(path, name);
+    return fs::exists(os::path_of(file)) ? std::optional(tagger::Model::load(file)) : std::nullopt;
   };
-  const std::string words = fs::path(path) / words_file;
+  const std::string words = os::in_folder(path, words_file);
   return {store::read_file(words), words, {tagger_in(pos_file), tagger_in(entities_file), others}};
 }
 
 Models Models::standard(const std::string& folder) {
-  return load(fs::path(folder) / words_file, folder);
+  return load(os::in_folder(folder, words_file), folder);
 }
 
 const WordModel& Models::words() const { return *state_->words; }

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/os.hpp"
 #include "base/threads.hpp"
 #include "markova/segment/segmenter.hpp"
 #include "markova/tagger/tagger.hpp"
@@ -303,7 +304,6 @@ HeldOutScores score(const Models& models, std::span<const Sentence> sentences) {
 
 std::optional<HeldOutScores> train_models(const std::string& corpus, const std::string& folder,
                                           const Recipe& recipe) {
-  namespace fs = std::filesystem;
   std::vector<Sentence> sentences, held_out;
   std::vector<Sentence> all = read(corpus, recipe.encoding);
   for (std::size_t s = 0; s < all.size(); ++s) {
@@ -312,17 +312,18 @@ std::optional<HeldOutScores> train_models(const std::string& corpus, const std::
                           : recipe.hold_out == HoldOut::spread && s % 10 == 9;
     (held ? held_out : sentences).push_back(std::move(all[s]));
   }
-  if (std::error_code error; !fs::create_directories(folder, error) && error)
-    throw FileError("create", folder, error.value());
+  if (std::error_code error;
+      !std::filesystem::create_directories(os::path_of(folder), error) && error)
+    throw FileError("create", folder, os::number_of(error));
   for (const auto name : {words_file, pos_file, entities_file})
-    store::check_writable(fs::path(folder) / name);
+    store::check_writable(os::in_folder(folder, name));
 
   const Trainers trainers(recipe);
   const Models models = trainers.without(sentences, 0, 0, "");
   const tagger::Model entities = trainers.of_entities(sentences);
-  store::write_file(fs::path(folder) / words_file, models.fast_bytes());
-  store::write_file(fs::path(folder) / pos_file, store::gzipped(models.pos().bytes()));
-  store::write_file(fs::path(folder) / entities_file, store::gzipped(entities.bytes()));
+  store::write_file(os::in_folder(folder, words_file), models.fast_bytes());
+  store::write_file(os::in_folder(folder, pos_file), store::gzipped(models.pos().bytes()));
+  store::write_file(os::in_folder(folder, entities_file), store::gzipped(entities.bytes()));
   if (recipe.hold_out == HoldOut::none) return std::nullopt;
   return score(Models::load(folder), held_out);
 }

@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fmt/core.h>
 #include <sndfile.h>
 
@@ -7,6 +6,7 @@
 #include <numbers>
 #include <unsupported/Eigen/FFT>
 
+#include "base/os.hpp"
 #include "markova/base/error.hpp"
 #include "markova/speech/speech.hpp"
 
@@ -23,15 +23,20 @@ constexpr double pi = std::numbers::pi;
 // So where it is a shared library, named by MARKOVA_SNDFILE, that waits for the first recording.
 #ifdef MARKOVA_SNDFILE
 void* sndfile_symbol(const char* name) {
-  static void* const library = dlopen(MARKOVA_SNDFILE, RTLD_LAZY);
-  void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
-  if (symbol == nullptr) throw Error("cannot load " MARKOVA_SNDFILE "; install libsndfile");
-  return symbol;
+  return os::symbol_in(MARKOVA_SNDFILE, os::Scope::local, name, "install libsndfile");
 }
 #define SF(name) reinterpret_cast<decltype(&(name))>(sndfile_symbol(#name))
 #else
 #define SF(name) name
 #endif
+
+SNDFILE* open_sound(const std::string& path, SF_INFO& info) {
+#ifdef _WIN32
+  return SF(sf_wchar_open)(os::path_of(path).c_str(), SFM_READ, &info);
+#else
+  return SF(sf_open)(path.c_str(), SFM_READ, &info);
+#endif
+}
 
 /// Triangles at even steps of the mel scale, up to half the rate or 8 kHz.
 MatrixXd mel_filters(Index bins, double rate) {
@@ -60,8 +65,7 @@ Audio Audio::read(const std::string& path) {
   static std::mutex opening;  // libsndfile keeps the reason for a failed open in a global.
   std::unique_lock lock(opening);
   SF_INFO info{};
-  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(SF(sf_open)(path.c_str(), SFM_READ, &info),
-                                                         SF(sf_close));
+  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(open_sound(path, info), SF(sf_close));
   if (!file)
     throw InputError(
         {.file = path, .cause = SF(sf_strerror)(nullptr), .remedy = "give a WAV file"});

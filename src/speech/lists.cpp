@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "base/os.hpp"
 #include "corpus/table.hpp"
 #include "corpus/words.hpp"
 #include "markova/base/error.hpp"
@@ -106,8 +107,8 @@ Lexicon read_lexicon(const std::string& path, const std::string& encoding) {
 std::vector<Recording> read_recordings(const std::string& path, const std::string& encoding) {
   std::vector<Recording> recordings;
   for (auto& [line, name, words] : read_rows(path, encoding)) {
-    const std::string audio = std::filesystem::path(path).parent_path() / name;
-    if (std::error_code unreadable; !std::filesystem::exists(audio, unreadable))
+    const std::string audio = os::in_folder(os::folder_of(path), name);
+    if (std::error_code unreadable; !std::filesystem::exists(os::path_of(audio), unreadable))
       throw InputError({path, line, fmt::format("there is no file {}", audio),
                         "give the recording's path from the list's folder, a tab and its words"});
     if (words.empty())

@@ -1,15 +1,13 @@
 #include "markova/store/file.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include <atomic>
 #include <cerrno>
 #include <filesystem>
 
 #include "base/memory.hpp"
+#include "base/os.hpp"
 #include "markova/base/error.hpp"
 #include "markova/base/matrix.hpp"
 #include "store/gzip.hpp"
@@ -17,68 +15,51 @@
 namespace markova::store {
 namespace {
 
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-  [[nodiscard]] int get() const { return number_; }
-  /// Some file systems report a failed write only here.
-  [[nodiscard]] bool close() { return ::close(std::exchange(number_, -1)) == 0; }
-
- private:
-  int number_;
-};
+namespace fs = std::filesystem;
+using os::File;
 
 /// Where a write goes: a temporary file beside the target, or the target itself if it is a device
 /// or a pipe, which a rename would replace.
 class Destination {
  public:
-  explicit Destination(const std::string& path) : path_(path) {
-    exists_ = stat(path.c_str(), &old_) == 0;
+  explicit Destination(const std::string& path) : path_(path), target_(os::path_of(path)) {
+    std::error_code error;
+    old_ = fs::status(target_, error);
     if (path.empty()) fail(ENOENT);
-    if (!exists_ && errno != ENOENT) fail(errno);
-    if (exists_ && S_ISDIR(old_.st_mode)) fail(EISDIR);
-    if (exists_ && access(path.c_str(), W_OK) != 0) fail(errno);
-    if (exists_ && !S_ISREG(old_.st_mode)) return;
-    target_ = path;
-    while (std::filesystem::is_symlink(target_)) {
-      target_ = target_.parent_path() / std::filesystem::read_symlink(target_);
-    }
+    if (!fs::status_known(old_)) fail(os::number_of(error));
+    if (fs::is_directory(old_)) fail(EISDIR);
+    if (fs::exists(old_) && !os::may_write(target_)) fail(errno);
+    if (fs::is_other(old_)) return;
+    while (fs::is_symlink(target_)) target_ = target_.parent_path() / fs::read_symlink(target_);
     static std::atomic<unsigned> serial{0};
     do {
-      const auto name = ".markova-" + std::to_string(getpid()) + "-" + std::to_string(serial++);
-      temporary_ = target_.parent_path() / (name + ".tmp");
-      file_ = std::make_unique<Descriptor>(
-          open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    } while (file_->get() < 0 && errno == EEXIST);
-    if (file_->get() < 0) fail(errno);
+      temporary_ =
+          target_.parent_path() / fmt::format(".markova-{}-{}.tmp", os::process_id(), serial++);
+      file_ = File(temporary_, File::Mode::create);
+    } while (!file_ && errno == EEXIST);
+    if (!file_) fail(errno);
   }
   Destination(const Destination&) = delete;
   Destination& operator=(const Destination&) = delete;
   ~Destination() {
-    if (!temporary_.empty()) unlink(temporary_.c_str());
+    if (std::error_code ignored; !temporary_.empty()) fs::remove(temporary_, ignored);
   }
 
   void commit(std::string_view bytes) {
     const bool in_place = temporary_.empty();
-    if (in_place) file_ = std::make_unique<Descriptor>(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
-    const int file = file_->get();
-    if (file < 0) fail(errno);
-    const bool replaces = exists_ && !in_place;
-    if (replaces) fchmod(file, old_.st_mode & 0777);  // Not every file system has modes.
-    while (!bytes.empty()) {
-      const auto written = write(file, bytes.data(), bytes.size());
-      if (written < 0 && errno != EINTR) fail(errno);
-      if (written > 0) bytes.remove_prefix(written);
-    }
+    if (in_place) file_ = File(target_, File::Mode::overwrite);
+    if (!file_) fail(errno);
+    const bool replaces = fs::is_regular_file(old_);
+    if (std::error_code ignored; replaces)  // Not every file system has modes.
+      fs::permissions(temporary_, old_.permissions() & fs::perms::all, ignored);
+    if (!file_.write(bytes)) fail(errno);
     // The old file must not give way to one that a power cut could still leave empty.
-    if (replaces && fsync(file) != 0) fail(errno);
-    if (!file_->close()) fail(errno);
-    if (!in_place && rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
+    if (replaces && !file_.sync()) fail(errno);
+    if (!file_.close()) fail(errno);
+    if (in_place) return;
+    std::error_code error;
+    fs::rename(temporary_, target_, error);
+    if (error) fail(os::number_of(error));
     temporary_.clear();
   }
 
@@ -86,23 +67,19 @@ class Destination {
   [[noreturn]] void fail(int error) const { throw FileError("write", path_, error); }
 
   std::string path_;
-  std::filesystem::path target_, temporary_;
-  struct stat old_ {};
-  bool exists_ = false;
-  std::unique_ptr<Descriptor> file_;
+  fs::path target_, temporary_;
+  fs::file_status old_;
+  File file_;
 };
 
 Bytes read_as_it_lies(const std::string& path) {
   constexpr std::size_t least_mapped = std::size_t{4} << 20;
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw FileError("open", path, errno);
-  const auto size = static_cast<std::size_t>(status.st_size);
-  if (S_ISREG(status.st_mode) && size >= least_mapped) {
-    void* mapped = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-    if (mapped == MAP_FAILED) throw FileError("read", path, errno);
-    return {{static_cast<const char*>(mapped), size},
-            std::shared_ptr<void>(mapped, [size](void* block) { munmap(block, size); })};
+  const File file(os::path_of(path), File::Mode::read);
+  if (!file) throw FileError("open", path, errno);
+  const std::size_t size = file.size();
+  if (size >= least_mapped) {
+    if (const auto mapped = file.map(size)) return {{mapped.get(), size}, mapped};
+    require_memory(size, "reading " + path, "check that it is the right file");
   }
   auto buffer = std::make_shared<Buffer<char>>(size + 4096);
   for (std::size_t filled = 0;;) {
@@ -110,10 +87,10 @@ Bytes read_as_it_lies(const std::string& path) {
       require_memory(6.0 * filled, "reading " + path, "check that it is the right file");
       buffer->resize(2 * filled);
     }
-    const auto got = read(file.get(), buffer->data() + filled, buffer->size() - filled);
-    if (got == 0) return {{buffer->data(), filled}, buffer};
-    if (got < 0 && errno != EINTR) throw FileError("read", path, errno);
-    if (got > 0) filled += got;
+    const auto got = file.read(std::span(*buffer).subspan(filled));
+    if (!got) throw FileError("read", path, errno);
+    if (*got == 0) return {{buffer->data(), filled}, buffer};
+    filled += *got;
   }
 }
 

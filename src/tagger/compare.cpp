@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "base/os.hpp"
 #include "markova/tagger/stream.hpp"
 #include "store/container.hpp"
 
@@ -24,7 +25,7 @@ std::vector<Rung> compare(const std::string& train, const std::string& test,
                           const corpus::ReadOptions& reading, Trainer::Setup setup,
                           const Options& options, const std::function<void(const Rung&)>& observe) {
   for (const std::string& path : {train, test}) {
-    if (path == "-" || std::filesystem::is_other(path))
+    if (path == "-" || std::filesystem::is_other(os::path_of(path)))
       throw Error(path + " can be read only once; save it as a file");
   }
   using Clock = std::chrono::steady_clock;

@@ -3,10 +3,8 @@
 #include <hwy/targets.h>
 
 #include <cmath>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
+#include "base/os.hpp"
 #include "loglinear/likelihood.hpp"
 #include "loglinear/trainers.hpp"
 #include "optim/vectors.hpp"
@@ -216,9 +214,7 @@ class Optimising : Run {
       }
     }
     problem_.reset();
-#ifdef __GLIBC__
-    malloc_trim(0);  // The model's large blocks cannot reuse the problem's small ones.
-#endif
+    os::trim_heap();  // The model's large blocks cannot reuse the problem's small ones.
     add_kept(weights);
     if (data_.task == Task::segment) round_to_steps(weights);
     if (development_)
