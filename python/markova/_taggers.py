@@ -12,7 +12,7 @@ from markova._log import ProgressBar, TrainLog
 from markova._model_file import ModelFile
 from markova._resources import resources_of
 from markova._setup import Template, options_of, parameters_of, setup_of
-from markova.chain import Chain, Constraints, _constraints
+from markova.chain import Chain, Constraints, _constraints, _count
 
 Sequences = Iterable[Iterable[Any]]
 T = TypeVar("T")
@@ -267,7 +267,7 @@ class SequenceTagger(Estimator):
         **constraints: Unpack[Constraints],
     ) -> pictures.Explanation:
         """Why each label won, for `length` tokens from `start`. `tokens` name items of features."""
-        counts = map(pictures._count, ("start", "length", "nbest"), (start, length, nbest))
+        counts = map(_count, ("start", "length", "nbest"), (start, length, nbest))
         found = self._tagger(allowed, constraints).explain(xseq, allowed, *counts)
         return pictures.Explanation(found, tokens, top)
 
@@ -317,7 +317,7 @@ class SequenceTagger(Estimator):
 
     @property
     def tagger_(self) -> pycrfsuite.Tagger | None:
-        return self._derived("tagger", lambda model: pycrfsuite.Tagger()._use(model).thing)  # type: ignore[attr-defined]
+        return self._derived("tagger", lambda model: pycrfsuite.Tagger()._use(model))
 
     @property
     def modelfile(self) -> ModelFile:

@@ -47,9 +47,19 @@ def _constraints(
     forbidden: Iterable[tuple[Any, Any]] | None = None,
     once: bool | str | Iterable[Any] | None = None,
 ) -> _core.Constraints:
-    moves = [("" if a is None else str(a), "" if b is None else str(b)) for a, b in forbidden or ()]
-    fields = ["*"] if once is True else [once] if isinstance(once, str) else map(str, once or ())
-    return _core.Constraints(scheme, moves, list(fields))
+    # Either may be a NumPy array, which has no truth value.
+    moves = () if forbidden is None else forbidden
+    names = [("" if a is None else str(a), "" if b is None else str(b)) for a, b in moves]
+    if once is None or isinstance(once, bool):
+        once = ["*"] if once else []
+    return _core.Constraints(scheme, names, [once] if isinstance(once, str) else [*map(str, once)])
+
+
+def _count(name: str, value: int) -> int:
+    """The extension would refuse a negative one as a wrong type."""
+    if value < 0:
+        raise _core.Error(f"{name} must not be negative")
+    return value
 
 
 class Path(NamedTuple):
@@ -83,6 +93,9 @@ class _Labels:
             raise _core.Error(f"{label!r} is not one of the labels")
         return self._numbers[label]
 
+    def path(self, labels: Iterable[Any]) -> list[int]:
+        return [self.number(label) for label in labels]
+
     def sets(self, partial: Iterable[Any] | None) -> list[list[int]]:
         return [] if partial is None else [self._set(label) for label in partial]
 
@@ -91,9 +104,11 @@ class _Labels:
             return []
         if isinstance(label, str) or not isinstance(label, Collection):
             return [self.number(label)]
+        if isinstance(label, tuple) and label in self._numbers:
+            return [self._numbers[label]]
         if len(label) == 0:
             raise _core.Error("a set of labels is empty; give None for any label")
-        return [self.number(member) for member in label]
+        return self.path(label)
 
 
 class Chain:
@@ -140,17 +155,19 @@ class Chain:
 
     def n_best(self, n: int) -> list[Path]:
         """Up to n paths, best first. Ties go to the earlier label, from the end backwards."""
-        return self._paths(self._chain.n_best(max(n, 0)))
+        return self._paths(self._chain.n_best(_count("n", n)))
 
     def sample(self, n: int = 1, seed: int | None = None) -> list[Path]:
-        return self._paths(self._chain.sample(n, random.getrandbits(64) if seed is None else seed))
+        """n paths, drawn by their probabilities. A seed repeats them."""
+        seed = random.getrandbits(64) if seed is None else _count("seed", seed)
+        return self._paths(self._chain.sample(_count("n", n), seed))
 
     def log_partition(self) -> float:
         return self._chain.log_partition()
 
     def score(self, labels: Iterable[Any]) -> float:
         """The sum of a path's scores, or -inf if it is illegal."""
-        return self._chain.score([self._labels.number(label) for label in labels])
+        return self._chain.score(self._labels.path(labels))
 
     def log_probability(self, labels: Iterable[Any]) -> float:
         """Of a labelling, which may be partial as `allowed` is."""
@@ -161,15 +178,11 @@ class Chain:
 
     def span_probability(self, start: int, end: int, type: Any = "") -> float:
         """That the tokens [start, end) are a span of this type, and no longer one."""
-        return self._chain.span_probability(start, end, str(type))
+        return self._chain.span_probability(_count("start", start), _count("end", end), str(type))
 
     def spans(self, labels: Iterable[Any] | None = None) -> list[Span]:
         """Those of a labelling, or of the best one."""
-        path = (
-            self._chain.decode("viterbi").labels
-            if labels is None
-            else [self._labels.number(label) for label in labels]
-        )
+        path = self._chain.decode("viterbi").labels if labels is None else self._labels.path(labels)
         known = self._chain.has_probabilities
         return [
             Span(*span, self.span_probability(*span) if known else None)
@@ -250,10 +263,7 @@ def _scores(
 
 
 def _lengths(lengths: Iterable[int] | None) -> list[int] | None:
-    listed = None if lengths is None else list(lengths)
-    if listed and min(listed) < 0:
-        raise _core.Error("a length is negative")
-    return listed
+    return None if lengths is None else [_count("a length", length) for length in lengths]
 
 
 def log_partition(

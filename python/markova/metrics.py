@@ -1,8 +1,9 @@
 """Scores of guessed labels. Each function takes the true and the guessed sequences of labels.
 
 The `flat_*` scores count tokens and, but for accuracy, hand their keywords to scikit-learn. The
-`span_*` scores count chunks or words. Their `mode` is "lenient", which is conlleval's, or "strict",
-which drops the spans that break the tag scheme.
+`span_*` scores count the chunks or words that tags such as B-X mark. Their `mode` is "lenient",
+which is conlleval's, or "strict", which drops the spans that break the tag scheme. For plain labels
+they count tokens, unless `mode` is "runs": a span is then a run of one label other than O.
 """
 
 import json
@@ -16,10 +17,15 @@ from markova.utils import flatten
 Labels = Iterable[Iterable[Any]]
 
 
-def _paired(y_true: Labels, y_pred: Labels) -> tuple[list[list[Any]], list[list[Any]]]:
+def _listed(y_true: Labels, y_pred: Labels) -> tuple[list[list[Any]], list[list[Any]]]:
     truth, guesses = [list(y) for y in y_true], [list(y) for y in y_pred]
     if len(truth) != len(guesses):
         raise _core.Error(f"y_true has {len(truth)} sequences and y_pred has {len(guesses)}")
+    return truth, guesses
+
+
+def _paired(y_true: Labels, y_pred: Labels) -> tuple[list[list[Any]], list[list[Any]]]:
+    truth, guesses = _listed(y_true, y_pred)
     for index, (true, guessed) in enumerate(zip(truth, guesses, strict=True)):
         if len(true) != len(guessed):
             raise _core.Error(
@@ -65,17 +71,26 @@ def flat_classification_report(
 
 def sequence_accuracy_score(y_true: Labels, y_pred: Labels) -> float:
     """The share of sequences that are right as a whole."""
-    return _share_equal([list(y) for y in y_true], [list(y) for y in y_pred])
+    return _share_equal(*_listed(y_true, y_pred))
 
 
-def _is_strict(mode: str) -> bool:
-    if mode not in ("lenient", "strict"):
-        raise ValueError(f"mode must be 'lenient' or 'strict', not {mode!r}")
+def _is_strict(mode: str, modes: tuple[str, ...] = ("lenient", "strict")) -> bool:
+    if mode not in modes:
+        raise _core.Error(f"mode must be {' or '.join(map(repr, modes))}, not {mode!r}")
     return mode == "strict"
 
 
+def _as_runs(y: Labels) -> Labels:
+    """Read leniently, a run of I-X is one span."""
+    return [[label if label == "O" else "I-" + label for label in labels] for labels in y]
+
+
 def _report(y_true: Labels, y_pred: Labels, mode: str) -> tuple[str, str]:
-    return _core.score(y_true, y_pred, _is_strict(mode))
+    """As JSON and as text."""
+    strict = _is_strict(mode, ("lenient", "strict", "runs"))
+    if mode == "runs":
+        y_true, y_pred = _as_runs(y_true), _as_runs(y_pred)
+    return _core.score(y_true, y_pred, strict)
 
 
 def span_scores(y_true: Labels, y_pred: Labels, mode: str = "lenient") -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from markova import _core, metrics
+from markova.chain import _count
 
 if TYPE_CHECKING:
     from markova._taggers import SequenceTagger
@@ -107,12 +108,6 @@ def states(model: "BaseHMM", X: Any, lengths: Any = None) -> Page:
             model.predict_proba(X, lengths),
         )
     )
-
-
-def _count(name: str, value: int) -> int:
-    if value < 0:
-        raise _core.Error(f"{name} must not be negative")
-    return value
 
 
 def _in_notebook(model: Any) -> str | None:

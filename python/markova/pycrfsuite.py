@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from markova import _core
@@ -221,15 +222,15 @@ class _NotOpen(ValueError, RuntimeError):
 
 
 class Tagger:
-    """Tags with a model of markova or CRFsuite. Each thread has its own current sequence."""
+    """Tags with markova's models or another tool's. Each thread has its own current sequence."""
 
     _model: _core.Model | None = None
 
     def open(self, name: FilePath) -> "closing[Self]":
-        return self._use(_core.Model.load(os.fsdecode(name), None))
+        return closing(self._use(_core.Model.load(os.fsdecode(name), None)))
 
     def open_inmemory(self, value: bytes) -> "closing[Self]":
-        return self._use(_core.Model.from_bytes(bytes(value), None))
+        return closing(self._use(_core.Model.from_bytes(bytes(value), None)))
 
     def close(self) -> None:
         vars(self).pop("_tagger", None)
@@ -248,9 +249,9 @@ class Tagger:
             return list(current.labels)
         if type(xseq) is not list and isinstance(xseq, Iterator):  # The second test is slow.
             xseq = list(xseq)
-        current.sequence = xseq
+        labels = self._tagger.tag(xseq, None, False)  # A refused sequence leaves the current one.
+        current.sequence, current.labels = xseq, labels
         current.chain = current.marginals = None
-        labels = current.labels = self._tagger.tag(xseq, None, False)
         return labels[:]
 
     def probability(self, yseq: Iterable[str]) -> float:
@@ -311,8 +312,7 @@ class Tagger:
         if filename is None:
             sys.stdout.write(text)
         else:
-            with open(filename, "w", encoding="utf-8") as file:  # noqa: PTH123
-                file.write(text)
+            Path(os.fsdecode(filename)).write_text(text, encoding="utf-8")
 
     def __getstate__(self) -> dict[str, Any]:
         return {
@@ -326,12 +326,12 @@ class Tagger:
         if self._model:
             self._use(self._model)
 
-    def _use(self, model: _core.Model) -> "closing[Self]":
+    def _use(self, model: _core.Model) -> Self:
         self._tagger = _core.Tagger(model, "viterbi", _constraints(), False)
         self._numbers = {label: number for number, label in enumerate(model.labels)}
         self._current = _Current()
         self._model = model
-        return closing(self)
+        return self
 
     def _opened(self) -> _core.Model:
         if self._model is None:

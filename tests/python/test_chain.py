@@ -236,3 +236,26 @@ def test_functions_on_stacked_sequences(dtype):
     ):
         with pytest.raises(markova.Error):
             markova.chain.viterbi(node, **bad)
+
+
+def test_a_label_may_be_a_tuple():
+    labels = [("noun", 1), ("noun", 2)]
+    chain = Chain(np.zeros((2, 2)), np.zeros((2, 2)), labels=labels, allowed=[labels[1], None])
+    assert chain.probability([labels[1], labels[0]]) == pytest.approx(0.5)
+    assert chain.probability([labels[1], tuple(labels)]) == pytest.approx(1)
+
+
+def test_constraints_may_be_arrays():
+    node, edge = [[2, 0], [0, 1], [3, 0]], np.zeros((2, 2))
+    assert Chain(node, edge).decode().labels == [0, 1, 0]
+    assert Chain(node, edge, once=np.arange(2)).decode().labels == [0, 0, 0]
+    assert Chain(node, edge, forbidden=np.array([[0, 0], [0, 1]])).decode().labels == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments"),
+    [("n_best", [-1]), ("sample", [-1]), ("sample", [1, -1]), ("span_probability", [-1, 1])],
+)
+def test_a_negative_count_is_explained(method, arguments):
+    with pytest.raises(markova.Error, match="must not be negative"):
+        getattr(Chain([[0.0]], [[0.0]]), method)(*arguments)

@@ -73,3 +73,12 @@ def test_the_poisson_prior_is_weighed_against_the_states_rows():
 def test_neighbouring_spans_of_one_type_stay_apart():
     tags = [["S-X", "S-X", "B-X", "E-X", "B-X", "E-X"]]
     assert markova.metrics.span_scores(tags, tags)["truth"] == 4
+
+
+def test_a_refused_sequence_leaves_the_taggers_current_one():
+    tagger = markova.CRF(c2=0.01).fit([[["a"], ["b"]]], [["A", "B"]]).tagger_
+    tagger.set([["a"], ["b"]])
+    with pytest.raises(TypeError):
+        tagger.set([None])
+    assert tagger.tag() == ["A", "B"]
+    assert tagger.marginal("B", 1) > 0.5

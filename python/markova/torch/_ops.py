@@ -18,7 +18,6 @@ from markova.torch._batch import SCHEMA, Batch
 
 _Gradients = tuple[Tensor | None, ...]
 _STEP = 1e-5
-_is_graph_retained = getattr(torch._C._autograd, "_get_current_graph_task_keep_graph", lambda: True)
 
 
 @cache
@@ -128,7 +127,7 @@ class _PlainSums(torch.autograd.Function):
         if not _is_plain(weight):
             return *_weighed(mul, weight, *ctx.saved_tensors), None, None
         # A second tensor of this size would cost as much in page faults as all the sums did.
-        times = mul if _is_graph_retained() else imul
+        times = mul if torch._C._autograd._get_current_graph_task_keep_graph() else imul
         if not weight.is_cpu:
             return *_weighed(times, weight, *ctx.saved_tensors), None, None
         arrays = _weighed(times, *_cpu.views(weight, *ctx.saved_tensors))  # NumPy starts sooner.
