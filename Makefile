@@ -14,10 +14,10 @@ VENV := .venv/bin
 # An extension built with sanitizers does not load into a plain interpreter.
 WITH_PYTHON := $(if $(filter sanitizers races,$(PRESET)),OFF,ON)
 
-BUILD_PACKAGES := g++ ccache cmake ninja-build libcli11-dev libeigen3-dev libsndfile1-dev \
-  libfast-float-dev libfmt-dev libgmock-dev \
-  libgtest-dev libhwy-dev libre2-dev libtbb-dev libutf8proc-dev libxxhash-dev \
+LIBRARY_PACKAGES := libcli11-dev libeigen3-dev libsndfile1-dev libfast-float-dev libfmt-dev \
+  libgmock-dev libgtest-dev libhwy-dev libre2-dev libtbb-dev libutf8proc-dev libxxhash-dev \
   nlohmann-json3-dev zlib1g-dev
+BUILD_PACKAGES := g++ ccache cmake ninja-build $(LIBRARY_PACKAGES)
 # Optional for the program, which then trains under mpirun.
 TEST_PACKAGES := libopenmpi-dev openmpi-bin time
 LINT_PACKAGES := clang-format $(CLANG_TIDY)
@@ -25,7 +25,7 @@ CPP_FILES = $(shell find include src python tests examples -name '*.cpp' -o -nam
 
 need = $(if $(filter no,$(APT)),,@tools/install_packages.sh $(1))
 
-.PHONY: build packages configure configure-python install wheel test test-wheel test-full fuzz demo bench bench-python bench-mrf bench-scale lint format clean
+.PHONY: build packages configure configure-python install wheel test test-wheel test-arm test-full fuzz demo bench bench-python bench-mrf bench-scale lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -57,11 +57,21 @@ test: configure-python
 test-wheel: packages $(VENV)/tools
 	$(VENV)/python tools/check_install.py wheel
 
+# The folders that have SIMD kernels, and base for the system's calls.
+ARM_TESTS := base chain optim loglinear hmm mrf segment
+
+test-arm: build/arm-sysroot/unpacked
+	$(call need,ccache cmake ninja-build g++-aarch64-linux-gnu qemu-user)
+	cmake --preset arm --log-level=WARNING
+	cmake --build --preset arm -j $(JOBS) --target $(ARM_TESTS:%=%_test)
+	for folder in $(ARM_TESTS); do ctest --preset arm -j $(JOBS) -L "^$$folder$$" || exit; done
+
 test-full: packages $(VENV)/tools
 	$(call need,iproute2)
 	MARKOVA_FULL_TESTS=1 $(MAKE) test
 	$(MAKE) test PRESET=sanitizers
 	$(MAKE) test PRESET=races
+	$(MAKE) test-arm
 	$(MAKE) fuzz
 	$(VENV)/python tools/check_install.py sdist git
 
@@ -122,7 +132,11 @@ format: $(VENV)/tools
 	$(VENV)/ruff format
 
 clean:
-	rm -rf build/release build/debug build/sanitizers build/races build/fuzzers
+	rm -rf build/release build/debug build/sanitizers build/races build/fuzzers build/arm build/arm-sysroot
+
+build/arm-sysroot/unpacked:
+	tools/arm_sysroot.sh $(@D) libc6-dev $(LIBRARY_PACKAGES)
+	@touch $@
 
 $(VENV)/pip:
 	$(call need,python3-venv)

@@ -4,7 +4,10 @@ include(FetchContent)
 # Unpacks a release and, if it is a CMake project, adds it to the build as a static library.
 function(markova_fetch name url)
   message(STATUS "Fetching ${name} from ${url}")
-  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # Lets plain variables override option().
+  # Lets plain variables override option() and set(CACHE).
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+  set(CMAKE_POLICY_DEFAULT_CMP0126 NEW)
+  set(CMAKE_POLICY_VERSION_MINIMUM 3.5)  # CMake 4 refuses the lower one that libsndfile names.
   set(BUILD_SHARED_LIBS OFF)
   set(CMAKE_CXX_STANDARD 17)  # As C++20, fmt's own sources fail with clang 20 and later.
   FetchContent_Declare(${name} SYSTEM URL ${url} ${ARGN})

@@ -18,7 +18,7 @@ foreach(folder IN LISTS folders)
   target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${folder}_test PRIVATE MARKOVA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${folder}_test PRIVATE markova markova_internal GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(${folder}_test DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${folder}_test DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${folder})
 endforeach()
 
 add_test(NAME Install.ExampleBuildsAndRuns COMMAND ${CMAKE_COMMAND}
