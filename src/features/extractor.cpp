@@ -17,24 +17,29 @@ text::Piece piece_of(const corpus::Batch& batch, corpus::Cell cell) {
 
 }  // namespace
 
-Extractor::Extractor(const Templates& templates)
-    : templates_(templates), views_(templates.views()), marks_(views_.size()) {
+Extractor::Extractor(const std::vector<View>& views, NodeAndEdge<std::vector<Template>> lines)
+    : views_(views), lines_(std::move(lines)), marks_(views.size()) {
+  std::vector<bool> used(views.size());
+  for (const auto* kind : {&lines_.node, &lines_.edge}) {
+    for (const Template& line : *kind) {
+      for (const Macro& macro : line.macros) {
+        reach_ = std::max<std::size_t>(reach_, std::abs(macro.offset));
+        used[macro.view] = true;
+      }
+    }
+  }
   for (std::size_t v = 0; v < views_.size(); ++v) {
+    if (!used[v]) continue;
     if (views_[v].is_plain() || !views_[v].reads_own_cell()) {
       (views_[v].is_plain() ? plain_ : whole_).push_back(v);
       continue;
     }
-    const auto memo = std::ranges::find(memos_, views_[v].column, &Memo::column);
-    (memo != memos_.end() ? *memo : memos_.emplace_back(Memo{views_[v].column})).views.push_back(v);
+    const auto found = std::ranges::find(memos_, views_[v].column, &Memo::column);
+    Memo& memo = found != memos_.end() ? *found : memos_.emplace_back(Memo{views_[v].column});
+    memo.views.push_back(v);
+    memo.filters.add(views_[v]);
   }
-  for (const auto* kind : {&templates.node(), &templates.edge()}) {
-    for (const Template& line : *kind) {
-      for (const Macro& macro : line.macros) {
-        reach_ = std::max<std::size_t>(reach_, std::abs(macro.offset));
-      }
-    }
-  }
-  programs_ = {compile(templates.node()), compile(templates.edge())};
+  programs_ = {compile(lines_.node), compile(lines_.edge)};
   for (std::ptrdiff_t k = 1; k <= static_cast<std::ptrdiff_t>(reach_); ++k) {
     for (const View& view : views_) {
       pieces_.push_back(text::piece_of(view.boundary(k - 1 - reach_)));
@@ -49,7 +54,6 @@ Extractor::Program Extractor::compile(const std::vector<Template>& templates) co
     program.lines.push_back({text::fingerprint(line.literals.back()), line.macros.size()});
     for (std::size_t k = line.macros.size(); k-- > 0;) {
       const Macro macro = line.macros[k];
-
       program.steps.push_back(
           {macro.offset * std::ssize(views_) + static_cast<std::ptrdiff_t>(macro.view),
            text::piece_of(line.literals[k])});
@@ -103,8 +107,7 @@ void Extractor::fill_filtered(const corpus::Batch& batch, std::size_t first, std
     const std::size_t slot = (key * 0x9e3779b97f4a7c15 >> 40) & (slots - 1);
     text::Piece* known = memo.pieces.data() + slot * count;
     if (memo.cells[slot] != key) {
-      for (std::size_t k = 0; k < count; ++k)
-        known[k] = text::piece_of(views_[memo.views[k]].filtered(batch.view(cell)));
+      memo.filters.apply(batch.view(cell), known);
       memo.cells[slot] = key;
     }
     text::Piece* pieces = row(t - first);
@@ -168,6 +171,23 @@ void Extractor::extract(const corpus::Batch& batch, std::size_t first, std::size
   copy_values(batch, begin, end, keys.node);
 }
 
+void Extractor::extract_cell(std::string_view cell, text::Fingerprint* keys) {
+  pieces_.resize(views_.size());
+  for (const std::size_t v : plain_) pieces_[v] = text::piece_of(cell);
+  for (Memo& memo : memos_) {
+    memo.pieces.resize(memo.views.size());
+    memo.filters.apply(cell, memo.pieces.data());
+    for (std::size_t k = 0; k < memo.views.size(); ++k) pieces_[memo.views[k]] = memo.pieces[k];
+  }
+  run(programs_.node, pieces_.data(), keys);
+}
+
+void Extractor::extract_boundary(std::ptrdiff_t distance, text::Fingerprint* keys) {
+  pieces_.clear();
+  for (const View& view : views_) pieces_.push_back(text::piece_of(view.boundary(distance)));
+  run(programs_.node, pieces_.data(), keys);
+}
+
 void Extractor::copy_values(const corpus::Batch& batch, std::size_t first, std::size_t last,
                             TokenLists<text::Fingerprint>& keys) const {
   keys.values.clear();
@@ -189,7 +209,7 @@ void Extractor::copy_values(const corpus::Batch& batch, std::size_t first, std::
 
 std::string_view Extractor::spell(const corpus::Batch& batch, std::size_t sequence,
                                   std::size_t token, bool of_edge, std::size_t k) {
-  const auto& lines = of_edge ? templates_.edge() : templates_.node();
+  const auto& lines = of_edge ? lines_.edge : lines_.node;
   if (k >= lines.size()) return batch.column(token, batch.columns + k - lines.size());
   const std::ptrdiff_t first = batch.first_token[sequence];
   const std::ptrdiff_t last = batch.first_token[sequence + 1];

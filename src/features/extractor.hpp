@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "features/attributes.hpp"
+#include "features/filter_tree.hpp"
 #include "features/templates.hpp"
 #include "markova/corpus/batch.hpp"
 
@@ -17,10 +18,18 @@ inline constexpr float max_value = 1e12F;
 class Extractor {
  public:
   /// `templates` must outlive the extractor.
-  explicit Extractor(const Templates& templates);
+  explicit Extractor(const Templates& templates)
+      : Extractor(templates.views(), {templates.node(), templates.edge()}) {}
+  /// For just these lines, whose macros refer to `views`.
+  Extractor(const std::vector<View>& views, NodeAndEdge<std::vector<Template>> lines);
 
   /// Replaces `keys` with those of the sequences [first, last).
   void extract(const corpus::Batch& batch, std::size_t first, std::size_t last, Keys& keys);
+
+  /// For lines that read their own token's cell and nothing else: writes a key for each.
+  void extract_cell(std::string_view cell, text::Fingerprint* keys);
+  /// The same for the place `distance` rows after the last token or, if negative, before the first.
+  void extract_boundary(std::ptrdiff_t distance, text::Fingerprint* keys);
 
   /// The text of a token's attribute number `k`, valid until the next call.
   std::string_view spell(const corpus::Batch& batch, std::size_t sequence, std::size_t token,
@@ -45,6 +54,7 @@ class Extractor {
   struct Memo {
     std::size_t column;
     std::vector<std::size_t> views;
+    FilterTree filters;
     std::vector<text::Fingerprint> cells;
     std::vector<text::Piece> pieces;  ///< [cells, views]
     std::size_t uses = 0;
@@ -63,10 +73,10 @@ class Extractor {
   void copy_values(const corpus::Batch& batch, std::size_t first, std::size_t last,
                    TokenLists<text::Fingerprint>& keys) const;
 
-  const Templates& templates_;
   const std::vector<View>& views_;
-  std::vector<std::size_t> plain_,
-      whole_;  ///< Views: of bare cells, and those that need the sequence.
+  NodeAndEdge<std::vector<Template>> lines_;
+  /// The views in use: of bare cells, those that need the sequence, and the filtered ones.
+  std::vector<std::size_t> plain_, whole_;
   std::vector<Memo> memos_;
   std::size_t reach_ = 0;  ///< The furthest that a macro looks.
   NodeAndEdge<Program> programs_;

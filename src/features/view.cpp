@@ -12,7 +12,9 @@
 namespace markova::features {
 namespace {
 
-Filter affix(std::string_view name, const std::string& argument) {
+using Change = decltype(Filter::apply);
+
+Change affix(std::string_view name, const std::string& argument) {
   std::size_t count = 0;
   const auto [end, error] =
       std::from_chars(argument.data(), argument.data() + argument.size(), count);
@@ -24,7 +26,7 @@ Filter affix(std::string_view name, const std::string& argument) {
 }
 
 // A const RE2 may be used by many threads at once, and takes time linear in the text.
-Filter regular(bool is_test, const std::string& expression, bool of_bytes = false) {
+Change regular(bool is_test, const std::string& expression, bool of_bytes = false) {
   RE2::Options options(RE2::Quiet);
   if (of_bytes) options.set_encoding(RE2::Options::EncodingLatin1);
   const auto pattern = std::make_shared<const RE2>(expression, options);
@@ -73,18 +75,22 @@ std::string in_re2_syntax(std::string_view rest) {
 std::vector<Filter> wapiti_filters(char command, std::string_view expression) {
   std::vector<Filter> filters;
   const char kind = ascii_lower(command);
-  if (kind != 'x') filters.push_back(regular(kind == 't', in_re2_syntax(expression), true));
+  if (kind != 'x') {
+    filters.push_back({fmt::format("%{} {}", kind, expression),
+                       regular(kind == 't', in_re2_syntax(expression), true)});
+  }
   if (kind == command) return filters;
-  filters.emplace_back([](std::string_view word) {
+  const auto lower = [](std::string_view word) {
     std::string lowered(word);
     for (char& letter : lowered) letter = ascii_lower(letter);
     return lowered;
-  });
+  };
+  filters.push_back({"%X", lower});
   return filters;
 }
 
 Filter filter_named(std::string_view name, const std::optional<std::string>& argument) {
-  static const std::map<std::string_view, Filter> simple = {
+  static const std::map<std::string_view, Change> simple = {
       {"lower", text::lower_case},
       {"fold", [](std::string_view word) { return text::each_changed(word, text::folded); }},
       {"mask", [](std::string_view word) { return text::each_changed(word, text::masked); }},
@@ -94,9 +100,11 @@ Filter filter_named(std::string_view name, const std::optional<std::string>& arg
       {"class", [](std::string_view word) { return std::string(text::class_of(word)); }},
       {"length", [](std::string_view word) { return std::to_string(text::length_of(word)); }},
   };
-  if (simple.contains(name) && !argument) return simple.at(name);
-  if ((name == "prefix" || name == "suffix") && argument) return affix(name, *argument);
-  if ((name == "test" || name == "match") && argument) return regular(name == "test", *argument);
+  const std::string full = fmt::format("{} {}", name, argument.value_or(""));
+  if (simple.contains(name) && !argument) return {full, simple.at(name)};
+  if ((name == "prefix" || name == "suffix") && argument) return {full, affix(name, *argument)};
+  if ((name == "test" || name == "match") && argument)
+    return {full, regular(name == "test", *argument)};
   throw Error(
       fmt::format("there is no filter '{}' {} an argument", name, argument ? "with" : "without"));
 }
@@ -109,7 +117,7 @@ std::string View::boundary(std::ptrdiff_t distance) const {
 
 std::string View::filtered(std::string_view cell) const {
   std::string value(cell);
-  for (const Filter& filter : filters) value = filter(value);
+  for (const Filter& filter : filters) value = filter.apply(value);
   return value;
 }
 

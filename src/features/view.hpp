@@ -12,7 +12,10 @@
 
 namespace markova::features {
 
-using Filter = std::function<std::string(std::string_view)>;
+struct Filter {
+  std::string name;  ///< With its argument. Filters of one name do the same.
+  std::function<std::string(std::string_view)> apply;
+};
 
 /// The filter that a template writes as `name argument`. A bad one is an Error with the cause.
 [[nodiscard]] Filter filter_named(std::string_view name,

@@ -102,6 +102,27 @@ void score_nodes(const Layout& layout, const Entries& entries, std::size_t first
   }
 }
 
+void spread(const float* table, std::span<const Id> cells, std::ptrdiff_t first,
+            std::span<const int> offsets, Rows<float> node) {
+  const std::size_t stride = node.stride();
+  const std::size_t width = offsets.size() * stride;
+  with_lanes<float>(node.columns(), [&](auto d) HWY_ATTR {
+    for (std::size_t k = 0; k < cells.size(); ++k) {
+      const float* ahead = table + cells[std::min(k + 3, cells.size() - 1)] * width;
+      for (std::size_t j = 0; j < width; j += 16) __builtin_prefetch(ahead + j);
+      const float* row = table + cells[k] * width;
+      for (const int offset : offsets) {
+        if (const std::size_t t = first + k - offset; t < node.rows()) {
+          float* scores = node[t];
+          for (std::size_t j = 0; j < node.columns(); j += hn::Lanes(d))
+            hn::Store(hn::Add(hn::Load(d, scores + j), hn::Load(d, row + j)), d, scores + j);
+        }
+        row += stride;
+      }
+    }
+  });
+}
+
 double softmax(Rows<const float> scores, Rows<float> probabilities) {
   [[maybe_unused]] const FlushDenormals flush;
   constexpr float none = -std::numeric_limits<float>::infinity();
@@ -291,6 +312,7 @@ namespace markova::loglinear {
 
 HWY_EXPORT(copy_weights);
 HWY_EXPORT(score_nodes);
+HWY_EXPORT(spread);
 HWY_EXPORT(softmax);
 HWY_EXPORT(add);
 HWY_EXPORT(squared_norm);
@@ -304,6 +326,11 @@ void Weights::copy_to(std::span<float> out) const {
 void score_nodes(const Layout& layout, const Entries& entries, std::size_t first, Weights weights,
                  Rows<float> node) {
   HWY_DYNAMIC_DISPATCH(score_nodes)(layout, entries, first, weights, node);
+}
+
+void spread(const float* table, std::span<const Id> cells, std::ptrdiff_t first,
+            std::span<const int> offsets, Rows<float> node) {
+  HWY_DYNAMIC_DISPATCH(spread)(table, cells, first, offsets, node);
 }
 
 double softmax(Rows<const float> scores, Rows<float> probabilities) {

@@ -21,8 +21,12 @@ struct Weights {
 void score_nodes(const Layout& layout, const Entries& entries, std::size_t first, Weights weights,
                  Rows<float> node);
 
-/// Writes the softmax of each row, and returns the sum of the logarithms of
-/// their normalisers.
+/// node[first + k - offsets[g]] += table[cells[k]][g], wherever `node` has that row. The rows of
+/// `table` [cells, offsets] are as those of `node`.
+void spread(const float* table, std::span<const Id> cells, std::ptrdiff_t first,
+            std::span<const int> offsets, Rows<float> node);
+
+/// Writes the softmax of each row, and returns the sum of the logarithms of their normalisers.
 double softmax(Rows<const float> scores, Rows<float> probabilities);
 
 /// The vector v, in the layout of the weights, with

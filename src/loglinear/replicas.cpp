@@ -62,20 +62,23 @@ void Replicas::merge(std::size_t round) {
   block(layout.node.start, boost_.links, due.links);
   block(layout.edge.start, boost_.edge_links, due.edge_links);
   if (!problem_.ranks.alone()) return merge_with_ranks(ranges);
-  for (const Range range : ranges) merge_here(range);
+  merge_here(ranges);
 }
 
-void Replicas::merge_here(Range range) {
-  const std::size_t size = range.last - range.first;
+void Replicas::merge_here(std::span<const Range> ranges) {
+  std::size_t size = 0;
+  for (const Range range : ranges) size += range.last - range.first;
   const std::size_t parts = std::min(copies_.size(), size / 16'384 + 1);
   threads_.run(parts, [&](std::size_t k) {
     constexpr std::size_t run = 512;
-    const auto [begin, end] = part(size, parts, k);
-    for (std::size_t at = range.first + begin; at < range.first + end; at += run) {
-      const Range piece{at, std::min(at + run, range.first + end), range.factor};
-      std::array<float, run> change{};
-      add_changes(piece, change.data());
-      apply(piece, change.data());
+    for (const Range range : ranges) {
+      const auto [begin, end] = part(range.last - range.first, parts, k);
+      for (std::size_t at = range.first + begin; at < range.first + end; at += run) {
+        const Range piece{at, std::min(at + run, range.first + end), range.factor};
+        std::array<float, run> change{};
+        add_changes(piece, change.data());
+        apply(piece, change.data());
+      }
     }
   });
 }

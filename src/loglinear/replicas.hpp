@@ -39,7 +39,7 @@ class Replicas {
     std::size_t first, last;
     float factor;
   };
-  void merge_here(Range range);
+  void merge_here(std::span<const Range> ranges);
   void merge_with_ranks(std::span<const Range> ranges);
   void add_changes(Range range, float* change) const;
   void apply(Range range, const float* change);

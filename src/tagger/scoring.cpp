@@ -17,8 +17,10 @@ Lattices::Lattices(std::shared_ptr<const Scoring> scoring) : scoring_(std::move(
   if (scoring_->kind == Kind::memm) normaliser_.emplace(scoring_->layout, scoring_->weights);
 }
 
-const chain::Lattice<float>& Lattices::make(const loglinear::Stretch& stretch) {
+const chain::Lattice<float>& Lattices::make(const loglinear::Stretch& stretch,
+                                            const std::function<void(Rows<float>)>& add_more) {
   lattice_ = &maker_.make(scoring_->layout, stretch, {scoring_->weights}, scoring_->edges);
+  if (add_more) add_more(node());
   if (normaliser_) folded_ = normaliser_->fold(stretch, node());
   stretch.for_each_sequence([&](std::size_t first, std::size_t last) {
     rules().restrict_ends(node().slice(first, last));

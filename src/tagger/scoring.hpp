@@ -26,8 +26,9 @@ class Lattices {
 
   [[nodiscard]] const chain::Rules& rules() const { return scoring_->rules; }
 
-  /// Valid until the next call, as are the two below.
-  const chain::Lattice<float>& make(const loglinear::Stretch& stretch);
+  /// Valid until the next call, as are the two below. `add_more` may add to the node scores.
+  const chain::Lattice<float>& make(const loglinear::Stretch& stretch,
+                                    const std::function<void(Rows<float>)>& add_more = {});
   /// The last lattice's node scores, which may be changed.
   [[nodiscard]] Rows<float> node() { return maker_.node(); }
   /// Of the last lattice, which must be one sequence.

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "features/extractor.hpp"
+#include "tagger/cell_scores.hpp"
 #include "tagger/state.hpp"
 
 namespace markova::tagger {
@@ -17,8 +17,18 @@ struct Tagger::Scratch {
         options(std::move(chosen)),
         scoring(std::move(shared)),
         columns(model.state().templates.columns()),
-        extractor(model.state().templates),
+        extractor(share_out_templates()),
         lattices(scoring) {}
+
+  /// Fills `by_cell`, and returns what extracts the other attributes.
+  features::Extractor share_out_templates() {
+    const Model::State& state = model.state();
+    const auto& views = state.templates.views();
+    std::vector<features::Template> lines = state.templates.node();
+    by_cell = CellScores::take_from(
+        lines, {views, state.attributes.node, state.layout, state.weights.data()});
+    return {views, {std::move(lines), state.templates.edge()}};
+  }
 
   void check(const Batch& batch) const {
     if (batch.tokens() == 0) return;
@@ -34,14 +44,26 @@ struct Tagger::Scratch {
     }
   }
 
-  /// Looks up the attributes of the sequences [first, last).
-  loglinear::Stretch stretch(const Batch& batch, std::size_t first, std::size_t last) {
+  void look_up(features::Extractor& with, const Batch& batch, std::size_t first, std::size_t last) {
     const Model::State& state = model.state();
     check(batch);
-    extractor.extract(batch, first, last, keys);
+    with.extract(batch, first, last, keys);
     features::look_up(state.attributes.node, keys.node, ids.node);
     features::look_up(state.attributes.edge, keys.edge, ids.edge);
-    entry_maker.make(state.layout, ids, {}, entries);
+  }
+
+  /// Those of `by_cell` included.
+  const features::Ids& all_attributes(const Batch& batch, std::size_t sequence) {
+    if (!of_all) of_all.emplace(model.state().templates);
+    look_up(*of_all, batch, sequence, sequence + 1);
+    return ids;
+  }
+
+  /// Makes the lattice of the sequences [first, last) in `made`.
+  const chain::Lattice<float>& score(const Batch& batch, std::size_t first, std::size_t last,
+                                     Lattices& made) {
+    look_up(extractor, batch, first, last);
+    entry_maker.make(model.state().layout, ids, {}, entries);
     const std::uint32_t tokens = batch.first_token[last] - batch.first_token[first];
     breaks.clear();
     for (std::size_t k = first + 1; k < last; ++k) {
@@ -49,7 +71,14 @@ struct Tagger::Scratch {
       if (start < tokens && batch.first_token[k] > batch.first_token[k - 1])
         breaks.push_back(start);
     }
-    return {&entries, 0, tokens, breaks};
+    const loglinear::Stretch stretch{&entries, 0, tokens, breaks};
+    const auto add_cells = [&](Rows<float> node) {
+      stretch.for_each_sequence([&](std::size_t begin, std::size_t end) {
+        for (CellScores& cells : by_cell)
+          cells.add_to(node.slice(begin, end), batch, batch.first_token[first] + begin);
+      });
+    };
+    return made.make(stretch, std::cref(add_cells));
   }
 
   /// Forbids what the labels of the tokens from `first` on do not allow.
@@ -69,7 +98,7 @@ struct Tagger::Scratch {
   }
 
   const chain::Lattice<float>& lattice(const Batch& batch, std::size_t first, std::size_t last) {
-    const auto& scores = lattices.make(stretch(batch, first, last));
+    const auto& scores = score(batch, first, last, lattices);
     if (options.given) keep_given(batch, batch.first_token[first], lattices.node());
     return scores;
   }
@@ -88,7 +117,9 @@ struct Tagger::Scratch {
   TagOptions options;
   std::shared_ptr<const Scoring> scoring;
   std::size_t columns;
+  std::vector<CellScores> by_cell;
   features::Extractor extractor;
+  std::optional<features::Extractor> of_all;
   features::Keys keys;
   features::Ids ids;
   loglinear::EntryMaker entry_maker;
@@ -171,10 +202,10 @@ double Tagger::log_joint(const Batch& batch, std::size_t sequence) {
                             name_of(state.kind)));
   }
   if (!s.unconstrained) s.unconstrained.emplace(state.under({}));
-  const auto& lattice = s.unconstrained->make(s.stretch(batch, sequence, sequence + 1));
+  const auto& lattice = s.score(batch, sequence, sequence + 1, *s.unconstrained);
   s.keep_given(batch, batch.first_token[sequence], s.unconstrained->node());
   double total = chain::log_partition(lattice, s.workspace);
-  const auto& ids = s.ids.node;
+  const auto& ids = s.all_attributes(batch, sequence).node;
   for (std::size_t k = 0; k < ids.items.size(); ++k) {
     if (ids.items[k] != text::no_id) total += double{ids.value(k)} * state.offsets[ids.items[k]];
   }
@@ -189,7 +220,7 @@ std::vector<Feature> Tagger::expectations(const Batch& batch, std::size_t sequen
   const Model::State& state = model().state();
   const loglinear::Layout& layout = state.layout;
   auto& paths = distribution(batch, sequence);
-  const features::Ids& ids = scratch_->ids;
+  const features::Ids& ids = scratch_->all_attributes(batch, sequence);
   std::map<std::tuple<std::optional<std::string_view>, std::optional<Label>, Label>, double> sums;
   const auto targets_of = [](const loglinear::SparseBlock& block, std::size_t a) {
     return block.targets.subspan(block.first[a], block.first[a + 1] - block.first[a]);
