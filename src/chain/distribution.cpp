@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <map>
 
 #include "base/memory.hpp"
 #include "chain/log_space.hpp"
@@ -93,7 +92,7 @@ std::vector<Path> Distribution<Real>::n_best(std::size_t n) {
     const auto best = for_others_.forward.view();
     const auto wide = for_others_.log_forward.resize(best.rows(), best.columns());
     std::ranges::copy(best.flat(), wide.data());
-    Trellis<Real> trellis(lattice_, States(best.columns()), wide);
+    Trellis<Real> trellis(lattice_, States(best.columns()), wide, for_others_);
     paths = best_paths(trellis, paths[0].score, n);
   }
   for (std::uint64_t followed = 0;;) {
@@ -105,7 +104,7 @@ std::vector<Path> Distribution<Real>::n_best(std::size_t n) {
     const States states = states_for(*rules_, followed, length());
     const double top = log_space_best(lattice_, states, for_others_);
     if (top == none) throw NoLegalPath();
-    Trellis<Real> trellis(lattice_, states, for_others_.log_forward.view());
+    Trellis<Real> trellis(lattice_, states, for_others_.log_forward.view(), for_others_);
     paths = best_paths(trellis, top, n);
   }
 }
@@ -145,21 +144,33 @@ std::vector<Label> Distribution<Real>::posterior_path() {
 template <std::floating_point Real>
 std::vector<Path> Distribution<Real>::sample(std::size_t n, std::uint64_t seed) {
   require_memory((64.0 + 2.0 * length()) * n, "so many samples", "draw fewer at a time");
-  Trellis<Real> trellis(lattice_, States(*rules_, rules_->once()), log_forward());
+  Trellis<Real> trellis(lattice_, States(*rules_, rules_->once()), log_forward(), for_others_);
   Random random(seed);
-  std::vector<Path> paths;
-  while (paths.size() < n) {
-    std::vector<Label> labels(length());
-    for (std::size_t t = length(), state = 0; t > 0; --t) {
-      double left = random.uniform();
-      for (const auto [earlier, probability] : trellis.chances_before(t, state)) {
-        if (probability > 0) state = earlier;
-        if ((left -= probability) < 0) break;
+  std::vector<Path> paths(n, {std::vector<Label>(length())});
+  // The paths walk back side by side, since most are in the same few states.
+  struct Met {
+    std::size_t state, first, last;
+  };
+  std::vector<std::size_t> states(n);
+  std::vector<Met> met;
+  std::vector<Chance> chances;
+  for (std::size_t t = length(); t > 0; --t, met.clear(), chances.clear()) {
+    for (std::size_t p = 0; p < n; ++p) {
+      auto own = std::ranges::find(met, states[p], &Met::state);
+      if (own == met.end()) {
+        const std::size_t first = chances.size();
+        trellis.add_chances_before(t, states[p], chances);
+        own = met.insert(own, {states[p], first, chances.size()});
       }
-      labels[t - 1] = trellis.states().label(state);
+      double left = random.uniform();
+      for (std::size_t k = own->first; k < own->last && left >= 0; ++k) {
+        if (chances[k].probability > 0) states[p] = chances[k].state;
+        left -= chances[k].probability;
+      }
+      paths[p].labels[t - 1] = trellis.states().label(states[p]);
     }
-    paths.push_back(scored(std::move(labels)));
   }
+  for (Path& path : paths) path = scored(std::move(path.labels));
   return paths;
 }
 
@@ -260,40 +271,49 @@ double Distribution<Real>::span_probability(std::size_t begin, std::size_t end,
   }
   const auto tags = rules_->tags();
   const States states(*rules_, rules_->once());
-  Trellis<Real> trellis(lattice_, states, log_forward());
-  using Chances = std::map<std::size_t, double>;
-  const auto in_field = [&](std::size_t t) {
-    Chances chances;
+  Trellis<Real> trellis(lattice_, states, log_forward(), for_others_);
+  const auto is_of_field = [&](const labels::Tag& tag) {
+    return tag.role != labels::Role::outside && tag.type == field;
+  };
+  if (std::ranges::none_of(tags, is_of_field))
+    throw Error(fmt::format("there is no field '{}'; that of B-X and I-X is X", field));
+
+  const Rows<double> rows = for_others_.state_marginals.resize(2, states.size());
+  std::span<double> now(rows[0], states.size());
+  std::span<double> other(rows[1], states.size());
+  std::vector<Chance> before;
+  before.reserve(tags.size());
+  const auto in_field = [&](std::size_t t, std::span<double> chances) {
+    for (std::size_t s = 0; s < states.size(); ++s) {
+      chances[s] = !is_of_field(tags[states.label(s)]) ? 0
+                   : states.masks() > 1                ? for_sums_.state_marginals[t][s]
+                                                       : marginals_[t][s];
+    }
+  };
+  // Calls `visit(state at t-1, chance)` for the ways into `later` that stay inside one span.
+  const auto joined_before = [&](std::size_t t, std::span<const double> later, const auto& visit) {
     for (std::size_t s = 0; s < states.size(); ++s) {
       const labels::Tag& tag = tags[states.label(s)];
-      if (tag.role == labels::Role::outside || tag.type != field) continue;
-      chances[s] = states.masks() > 1 ? for_sums_.state_marginals[t][s] : marginals_[t][s];
-    }
-    if (chances.empty())
-      throw Error(fmt::format("there is no field '{}'; that of B-X and I-X is X", field));
-    return chances;
-  };
-  const auto joined_before = [&](std::size_t t, const Chances& later) {
-    Chances chances;
-    for (const auto& [state, chance] : later) {
-      const labels::Tag& tag = tags[states.label(state)];
-      if (!(chance > 0) || !joined({labels::Role::inside, field}, tag)) continue;
-      for (const auto [earlier, probability] : trellis.chances_before(t, state)) {
-        if (joined(tags[states.label(earlier)], tag)) chances[earlier] += chance * probability;
+      if (!(later[s] > 0) || !joined({labels::Role::inside, field}, tag)) continue;
+      before.clear();
+      trellis.add_chances_before(t, s, before);
+      for (const auto [earlier, probability] : before) {
+        if (joined(tags[states.label(earlier)], tag)) visit(earlier, later[s] * probability);
       }
     }
-    return chances;
   };
-  Chances chances = in_field(end - 1);
+  in_field(end - 1, now);
   if (end < length()) {
-    for (const auto& [state, longer] : joined_before(end, in_field(end))) chances[state] -= longer;
+    in_field(end, other);
+    joined_before(end, other, [&](std::size_t state, double longer) { now[state] -= longer; });
   }
-  for (std::size_t t = end - 1; t > begin; --t) chances = joined_before(t, chances);
+  for (std::size_t t = end - 1; t > begin; --t, std::swap(now, other)) {
+    std::ranges::fill(other, 0);
+    joined_before(t, now, [&](std::size_t state, double chance) { other[state] += chance; });
+  }
   double total = 0;
-  for (const auto& [state, chance] : chances) total += std::max(chance, 0.0);
-  if (begin > 0) {
-    for (const auto& [state, longer] : joined_before(begin, chances)) total -= longer;
-  }
+  for (const double chance : now) total += std::max(chance, 0.0);
+  if (begin > 0) joined_before(begin, now, [&](std::size_t, double longer) { total -= longer; });
   return std::clamp(total, 0.0, 1.0);
 }
 

@@ -8,12 +8,23 @@
 
 namespace markova::chain {
 
+struct Chance {
+  std::size_t state;
+  double probability;
+};
+
 /// The forward values of one sequence, as logarithms, for walking back from its end.
 template <class Real>
 class Trellis {
  public:
-  Trellis(const Lattice<Real>& lattice, States states, Rows<const double> forward)
-      : lattice_(lattice), states_(states), forward_(forward), spare_(1, lattice.node.columns()) {}
+  /// It has the `rows` and `edge` of `scratch` while it is in use.
+  Trellis(const Lattice<Real>& lattice, States states, Rows<const double> forward,
+          Workspace<Real>& scratch)
+      : lattice_(lattice),
+        states_(states),
+        forward_(forward),
+        spare_(scratch.rows.resize(1, lattice.node.columns()).data()),
+        matrix_(scratch.edge) {}
 
   [[nodiscard]] const States& states() const { return states_; }
   [[nodiscard]] std::size_t length() const { return forward_.rows(); }
@@ -28,7 +39,7 @@ class Trellis {
       return;
     }
     const Label to = states_.label(state);
-    const Real* edge = moves_at(lattice_, t, to, true, matrix_, spare_[0]);
+    const Real* edge = moves_at(lattice_, t, to, true, matrix_, spare_);
     const auto labels = static_cast<Label>(lattice_.node.columns());
     if (states_.masks() == 1) {
       for (std::size_t i = 0; i < labels; ++i) visit(i, values[i] + edge[i]);
@@ -40,31 +51,26 @@ class Trellis {
     }
   }
 
-  struct Chance {
-    std::size_t state;
-    double probability;
-  };
-  /// For forward values that are sums: P(the state at t-1 | `state` at t), until the next call.
-  std::span<const Chance> chances_before(std::size_t t, std::size_t state) {
-    chances_.clear();
+  /// For forward values that are sums: appends P(the state at t-1 | `state` at t).
+  void add_chances_before(std::size_t t, std::size_t state, std::vector<Chance>& chances) {
+    const std::size_t first = chances.size();
     double top = forbidden<double>;
     for_each_before(t, state, [&](std::size_t earlier, double value) {
-      if (value != forbidden<double>) chances_.push_back({earlier, value});
+      if (value != forbidden<double>) chances.push_back({earlier, value});
       top = std::max(top, value);
     });
+    const auto added = std::span(chances).subspan(first);
     double total = 0;
-    for (Chance& chance : chances_)
-      total += chance.probability = std::exp(chance.probability - top);
-    for (Chance& chance : chances_) chance.probability /= total;
-    return chances_;
+    for (Chance& chance : added) total += chance.probability = std::exp(chance.probability - top);
+    for (Chance& chance : added) chance.probability /= total;
   }
 
  private:
   const Lattice<Real>& lattice_;
   States states_;
   Rows<const double> forward_;
-  Matrix<Real> spare_, matrix_;
-  std::vector<Chance> chances_;
+  Real* spare_;
+  Matrix<Real>& matrix_;
 };
 
 /// For forward values that are maxima: the n best paths, of which the best scores `top`.

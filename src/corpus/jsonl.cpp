@@ -20,8 +20,11 @@ class Record {
       if (depth > 64) fail("the JSON is nested more than 64 deep", "flatten it");
       return true;
     };
+    const std::string_view text = lines.view({begin, last.offset + last.size - begin});
+    // Watching the depth makes the parser half as fast.
+    const bool may_be_deep = std::ranges::count(text, '[') + std::ranges::count(text, '{') > 64;
     try {
-      json_ = Json::parse(lines.view({begin, last.offset + last.size - begin}), shallow);
+      json_ = Json::parse(text, may_be_deep ? Json::parser_callback_t(shallow) : nullptr);
     } catch (const Json::parse_error& error) {
       fail(fmt::format("the line is not JSON from byte {} on", error.byte),
            "write one whole object on each line");

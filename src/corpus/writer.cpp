@@ -8,6 +8,7 @@
 
 #include "corpus/conllu_fields.hpp"
 #include "markova/labels/spans.hpp"
+#include "text/json.hpp"
 #include "text/unicode.hpp"
 
 namespace markova::corpus {
@@ -163,27 +164,7 @@ class Writer {
     }
   }
 
-  void put_json(std::string_view string) {
-    text_ += '"';
-    for (const char byte : string) {
-      if (byte == '"' || byte == '\\') text_ += '\\';
-      if (static_cast<unsigned char>(byte) < ' ') {
-        text_ += fmt::format("\\u{:04x}", static_cast<int>(byte));
-      } else {
-        text_ += byte;
-      }
-    }
-    text_ += '"';
-  }
-
-  template <class Put>
-  void put_list(std::size_t first, std::size_t last, const Put& put) {
-    for (std::size_t k = first; k < last; ++k) {
-      text_ += k == first ? '[' : ',';
-      put(k);
-    }
-    text_ += ']';
-  }
+  void put_json(std::string_view string) { text::put_json(text_, string); }
 
   void put_token(std::size_t t) {
     const std::size_t attributes = batch_.first_cell[t] + batch_.columns;
@@ -191,7 +172,7 @@ class Writer {
       refuse(t, "both columns and attributes", "give -t to make attributes of the columns");
     if (batch_.columns == 1) return put_json(cell(t, 0));
     if (batch_.columns > 1)
-      return put_list(0, batch_.columns, [&](auto c) { put_json(cell(t, c)); });
+      return text::put_json_list(text_, 0, batch_.columns, [&](auto c) { put_json(cell(t, c)); });
     std::map<std::string_view, float> sums;  // An object has each key once.
     for (std::size_t c = attributes; c < batch_.first_cell[t + 1]; ++c)
       sums[batch_.view(batch_.cells[c])] += value(c);
@@ -206,10 +187,10 @@ class Writer {
 
   void jsonl() {
     text_ += R"({"tokens":)";
-    put_list(first_, last_, [&](auto t) { put_token(t); });
+    text::put_json_list(text_, first_, last_, [&](auto t) { put_token(t); });
     if (labelled_) {
       text_ += R"(,"labels":)";
-      put_list(first_, last_, [&](auto t) { put_json(label(t)); });
+      text::put_json_list(text_, first_, last_, [&](auto t) { put_json(label(t)); });
     }
     text_ += weight_ == 1 ? "}" : fmt::format(R"(,"weight":{}}})", weight_);
   }

@@ -135,15 +135,20 @@ void Segmenter::cut(std::u32string_view text, const Request& request, Tokens& ou
 }
 
 std::vector<std::string_view> Segmenter::words(std::string_view text, const Request& request) {
-  std::vector<std::size_t> places;
-  for (std::size_t at = 0; at < text.size(); at += text::code_point_size(text[at]))
-    places.push_back(at);
-  places.push_back(text.size());
+  if (text::find_invalid_utf8(text) != std::string_view::npos) throw Error("the text is not UTF-8");
   const std::u32string codes = text::decoded(text);
-  if (text::encoded(codes) != text) throw Error("the text is not UTF-8");
   std::vector<std::string_view> words;
-  for (const Token& word : cut(codes, request).words)
-    words.push_back(text.substr(places[word.begin], places[word.end] - places[word.begin]));
+  words.reserve(codes.size() * 2 / 3);
+  Tokens tokens;
+  std::vector<const char*> places{text.data()};
+  for (std::u32string_view rest = codes; !rest.empty(); places = {places.back()}) {
+    tokens.words.clear();
+    const std::size_t size = cut_piece(rest, true, 0, request, tokens);
+    while (places.size() <= size)
+      places.push_back(places.back() + text::code_point_size(*places.back()));
+    for (const Token& word : tokens.words) words.emplace_back(places[word.begin], places[word.end]);
+    rest.remove_prefix(size);
+  }
   return words;
 }
 

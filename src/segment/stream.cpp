@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "base/threads.hpp"
 #include "corpus/chunker.hpp"
 #include "corpus/parser.hpp"
-
-#include "store/container.hpp"
 #include "text/characters.hpp"
+#include "text/json.hpp"
 
 namespace markova::segment {
 namespace {
@@ -66,26 +67,29 @@ class Printer {
 
   static bool is_space(char32_t code) { return code == ' ' || code == '\t' || code == U'\u3000'; }
 
+  static double rounded(double confidence) { return std::round(confidence * 1e4) / 1e4; }
+
   void print_json(std::u32string_view text, std::string& out) {
-    const auto quoted = [](std::string_view piece) { return store::Json(piece).dump(); };
     const auto open = [&](const Token& token, std::string& list, bool follows) {
-      fmt::format_to(std::back_inserter(list), R"({}{{"text":{},"start":{},"end":{})",
-                     follows ? "," : "",
-                     quoted(text::encoded(text.substr(token.begin, token.end - token.begin))),
-                     offset_ + token.begin, offset_ + token.end);
+      list += follows ? R"(,{"text":)" : R"({"text":)";
+      text::put_json(list, text::encoded(text.substr(token.begin, token.end - token.begin)));
+      list.append(R"(,"start":)").append(fmt::format_int(offset_ + token.begin).c_str());
+      list.append(R"(,"end":)").append(fmt::format_int(offset_ + token.end).c_str());
       if (request_.confidence)
-        fmt::format_to(std::back_inserter(list), R"(,"confidence":{:.4f})", token.confidence);
+        text::put_json(list += R"(,"confidence":)", rounded(token.confidence));
     };
     for (const Token& word : tokens_.words) {
       open(word, out, std::exchange(after_token_, true));
-      if (request_.pos)
-        out += fmt::format(R"(,"pos":{},"pos_confidence":{:.4f})", quoted(word.tag),
-                           word.tag_confidence);
+      if (request_.pos) {
+        text::put_json(out += R"(,"pos":)", word.tag);
+        text::put_json(out += R"(,"pos_confidence":)", rounded(word.tag_confidence));
+      }
       out += '}';
     }
     for (const Token& entity : tokens_.entities) {
       open(entity, entities_, !entities_.empty());
-      entities_ += R"(,"type":)" + quoted(entity.tag) + "}";
+      text::put_json(entities_ += R"(,"type":)", entity.tag);
+      entities_ += '}';
     }
   }
 

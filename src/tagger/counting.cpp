@@ -135,7 +135,10 @@ class Counter {
     row[label] = static_cast<float>(weight);
   }
 
-  [[nodiscard]] bool is_structural(Id a) const { return rows_.contains(a); }
+  /// Those are of the first lines of the templates, and so nearly always have the lowest ids.
+  [[nodiscard]] bool is_structural(Id a) const {
+    return a <= rows_.rbegin()->first && rows_.contains(a);
+  }
 
   /// Calls `visit(attribute, feature)` for the attributes that are evidence.
   template <class Visit>
@@ -188,7 +191,11 @@ Counted estimate_by_counting(Kind kind, bool has_columns, std::span<const Sample
                              .counting = true};
   Counter counter(collect_features(samples, choice, threads), attributes, smoothing);
   kind == Kind::hmm ? counter.estimate_chain() : counter.estimate_priors();
-  kind == Kind::hmm&& has_columns ? counter.estimate_words(samples) : counter.estimate_attributes();
+  if (kind == Kind::hmm && has_columns) {
+    counter.estimate_words(samples);
+  } else {
+    counter.estimate_attributes();
+  }
   return counter.finish();
 }
 

@@ -13,15 +13,17 @@ using store::Json;
 
 struct Strongest {
   Strongest(const Model& model, std::size_t most) {
-    for (const Feature& feature : model.features()) {
-      (feature.attribute ? others : transitions).push_back(feature);
-    }
-    count = transitions.size() + others.size();
+    const std::vector<Feature> all = model.features();
+    count = all.size();
     for (auto* list : {&transitions, &others}) {
-      std::ranges::stable_sort(*list, std::greater{}, [](const Feature& f) {
-        return std::isinf(f.weight) ? 0 : std::abs(f.weight);
-      });
-      list->resize(std::min(most, list->size()));
+      std::vector<std::pair<float, std::uint32_t>> ranked;
+      for (std::uint32_t k = 0; k < count; ++k) {
+        if (all[k].attribute.has_value() == (list == &others))
+          ranked.emplace_back(std::isinf(all[k].weight) ? 0 : -std::abs(all[k].weight), k);
+      }
+      const auto kept = std::span(ranked).first(std::min(most, ranked.size()));
+      std::ranges::partial_sort(ranked, ranked.begin() + std::ssize(kept));
+      for (const auto& [strength, k] : kept) list->push_back(all[k]);
     }
   }
 

@@ -1,33 +1,39 @@
+#include <fmt/format.h>
+
 #include <cmath>
 
-#include "store/container.hpp"
 #include "tagger/printer.hpp"
+#include "text/json.hpp"
 
 namespace markova::tagger {
 namespace {
 
-using store::Json;
+using text::put_json;
+using text::put_json_list;
 
-/// Further digits would be the rounding of `float`.
-double rounded(double number) { return std::round(number * 1e6) / 1e6 + 0.0; }
-
-Json json_of(const chain::Path& path, chain::Distribution<float>& distribution) {
+/// The members of an object, without its braces.
+void put_path(std::string& out, const chain::Path& path, chain::Distribution<float>& distribution) {
   const chain::Rules& rules = distribution.rules();
-  Json json = {{"labels", Json::array()}};
-  for (const Label label : path.labels) json["labels"].push_back(rules.names()[label]);
+  out += R"("labels":)";
+  put_json_list(out, 0, path.labels.size(),
+                [&](std::size_t t) { put_json(out, rules.names()[path.labels[t]]); });
   if (distribution.has_probabilities()) {
     const double log_probability = std::min(path.score - distribution.log_partition(), 0.0);
-    json["probability"] = rounded(std::exp(log_probability));
-    json["log_probability"] = rounded(log_probability);
+    put_json(out += R"(,"probability":)", std::exp(log_probability));
+    put_json(out += R"(,"log_probability":)", log_probability);
   }
-  Json& spans = json["spans"] = Json::array();
-  for (const labels::Span& span : rules.spans_of(path.labels)) {
-    Json& item =
-        spans.emplace_back(Json{{"start", span.begin}, {"end", span.end}, {"type", span.type}});
-    if (!distribution.has_probabilities()) continue;
-    item["probability"] = rounded(distribution.span_probability(span.begin, span.end, span.type));
-  }
-  return json;
+  const std::vector<labels::Span> spans = rules.spans_of(path.labels);
+  put_json_list(out += R"(,"spans":)", 0, spans.size(), [&](std::size_t k) {
+    const labels::Span& span = spans[k];
+    out.append(R"({"start":)").append(fmt::format_int(span.begin).c_str());
+    out.append(R"(,"end":)").append(fmt::format_int(span.end).c_str());
+    put_json(out += R"(,"type":)", span.type);
+    if (distribution.has_probabilities()) {
+      put_json(out += R"(,"probability":)",
+               distribution.span_probability(span.begin, span.end, span.type));
+    }
+    out += '}';
+  });
 }
 
 }  // namespace
@@ -35,25 +41,40 @@ Json json_of(const chain::Path& path, chain::Distribution<float>& distribution) 
 std::string json_line(const corpus::Batch& batch, std::size_t sequence,
                       chain::Distribution<float>& distribution, std::span<const chain::Path> paths,
                       const OutputOptions& options) {
-  Json line = Json::object();
-  if (batch.columns > 0) line["tokens"] = Json::array();
-  for (std::size_t t = 0; batch.columns > 0 && t < distribution.length(); ++t) {
-    line["tokens"].push_back(batch.column(batch.first_token[sequence] + t, 0));
+  const std::size_t first = batch.first_token[sequence];
+  const std::size_t length = distribution.length();
+  const std::vector<std::string>& names = distribution.rules().names();
+  std::string out = "{";
+  if (batch.columns > 0) {
+    put_json_list(out += R"("tokens":)", first, first + length,
+                  [&](std::size_t t) { put_json(out, batch.column(t, 0)); });
+    out += ',';
   }
-  line.update(json_of(paths[0], distribution));
-  for (std::size_t t = 0; options.probabilities != Probabilities::none && t < distribution.length();
-       ++t) {
-    const float* chances = distribution.marginals()[t];
-    line["marginals"].push_back(rounded(chances[paths[0].labels[t]]));
-    if (options.probabilities == Probabilities::of_label) continue;
-    Json& all = line["all_marginals"].emplace_back();
-    for (std::size_t j = 0; const std::string& name : distribution.rules().names())
-      all[name] = rounded(chances[j++]);
+  // The sums that spans need give log Z too, and not the other way round.
+  if (distribution.has_probabilities()) std::ignore = distribution.marginals();
+  put_path(out, paths[0], distribution);
+  if (options.probabilities != Probabilities::none) {
+    put_json_list(out += R"(,"marginals":)", 0, length, [&](std::size_t t) {
+      put_json(out, distribution.marginals()[t][paths[0].labels[t]]);
+    });
   }
-  for (std::size_t p = 0; options.n_best + options.samples > 0 && p < paths.size(); ++p) {
-    line[options.n_best > 0 ? "nbest" : "samples"].push_back(json_of(paths[p], distribution));
+  if (options.probabilities == Probabilities::of_all_labels) {
+    put_json_list(out += R"(,"all_marginals":)", 0, length, [&](std::size_t t) {
+      for (std::size_t j = 0; j < names.size(); ++j) {
+        put_json(out += j == 0 ? '{' : ',', names[j]);
+        put_json(out += ':', distribution.marginals()[t][j]);
+      }
+      out += '}';
+    });
   }
-  return line.dump();
+  if (options.n_best + options.samples > 0) {
+    out += options.n_best > 0 ? R"(,"nbest":)" : R"(,"samples":)";
+    put_json_list(out, 0, paths.size(), [&](std::size_t p) {
+      put_path(out += '{', paths[p], distribution);
+      out += '}';
+    });
+  }
+  return out += '}';
 }
 
 }  // namespace markova::tagger

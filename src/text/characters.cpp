@@ -19,18 +19,16 @@ constexpr auto simplified = [] {
   return table;
 }();
 
-/// The one character that `code` is a compatibility form of, or else `code`.
+}  // namespace
+
 char32_t decomposed(char32_t code) {
   utf8proc_int32_t single = 0;
   const auto options = static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT);
   int unused = 0;
-  return utf8proc_decompose_char(static_cast<utf8proc_int32_t>(code), &single, 1, options,
-                                 &unused) == 1
-             ? single
-             : code;
+  const auto count =
+      utf8proc_decompose_char(static_cast<utf8proc_int32_t>(code), &single, 1, options, &unused);
+  return count == 1 ? single : code;
 }
-
-}  // namespace
 
 void decode(std::string_view bytes, std::u32string& codes) {
   std::size_t count = codes.size();
@@ -55,8 +53,15 @@ void encode(std::u32string_view codes, std::string& bytes) {
   std::size_t size = bytes.size();
   bytes.resize(size + 4 * codes.size());
   for (const char32_t code : codes) {
-    size += utf8proc_encode_char(static_cast<utf8proc_int32_t>(code),
-                                 reinterpret_cast<std::uint8_t*>(bytes.data() + size));
+    auto* at = reinterpret_cast<std::uint8_t*>(bytes.data() + size);
+    if (is_common_han(code)) {
+      at[0] = 0xe0 | code >> 12;
+      at[1] = 0x80 | (code >> 6 & 0x3f);
+      at[2] = 0x80 | (code & 0x3f);
+      size += 3;
+    } else {
+      size += utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), at);
+    }
   }
   bytes.resize(size);
 }
@@ -72,8 +77,6 @@ std::string encoded(std::u32string_view codes) {
   encode(codes, bytes);
   return bytes;
 }
-
-char32_t usual_width_of_form(char32_t code) { return decomposed(code); }
 
 char32_t folded(char32_t code) {
   code = code - 0xf900 < 0x200 || code - 0x2f800 < 0x220 ? decomposed(code) : usual_width(code);

@@ -19,11 +19,12 @@ void encode(std::u32string_view codes, std::string& bytes);
   return code - 0x3400 < 0x6c00 || code - 0xf900 < 0x200 || code - 0x20000 < 0x20000;
 }
 
-[[nodiscard]] char32_t usual_width_of_form(char32_t code);
+/// The one character that `code` is a compatibility form of, or else `code`.
+[[nodiscard]] char32_t decomposed(char32_t code);
 /// A full-width or half-width form as its usual character.
 [[nodiscard]] inline char32_t usual_width(char32_t code) {
   if (code - 0xff01 < 0x5e) return code - 0xfee0;
-  return code == 0x3000 ? ' ' : code - 0xff5f < 0x90 ? usual_width_of_form(code) : code;
+  return code == 0x3000 ? ' ' : code - 0xff5f < 0x90 ? decomposed(code) : code;
 }
 /// That, and a traditional or compatibility character as its simplified one.
 [[nodiscard]] char32_t folded(char32_t code);
