@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from markova import _core, pictures
 from markova._setup import options_of, setup_of
@@ -15,12 +15,13 @@ from markova.segment import Segmenter
 FilePath = str | os.PathLike[str]
 
 
-def load(source: FilePath | bytes, *, encoding: str = "UTF-8") -> Any:
-    """The estimator, segmenter or recognizer that fits a model file, or its bytes.
+def load(source: FilePath | bytes | IO[bytes], *, encoding: str = "UTF-8") -> Any:
+    """The estimator, segmenter or recognizer that fits a model: a path, bytes or an open file.
 
     It may be a model of CRFsuite, CRF++ or Wapiti, with names in another `encoding`.
     """
-    source = source if isinstance(source, bytes) else os.fspath(source)
+    if not isinstance(source, str | bytes):
+        source = os.fspath(source) if isinstance(source, os.PathLike) else source.read()
     kind = _core.kind_of(source)
     if kind == "crf-layer":
         return import_module("markova.torch").CRF.load(source)

@@ -1,7 +1,6 @@
 """A record of training in python-crfsuite's terms, and a progress bar."""
 
 import json
-import shutil
 import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -89,6 +88,8 @@ class ProgressBar:
     def show(self, line: str, *, passing: bool = False) -> None:
         passing &= self._redraws
         if passing and sys.stderr.isatty():
+            import shutil  # It is slow to import.
+
             line = line[: shutil.get_terminal_size().columns - 1]
         start = "\r" if self._width else ""
         print(

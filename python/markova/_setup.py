@@ -10,7 +10,7 @@ from markova.chain import _constraints
 
 Template = str | os.PathLike[str] | Iterable[str]
 
-_ALGORITHMS = ("auto", "l2sgd", "pa", "arow")  # Between them they have every option.
+_ALGORITHMS = ("auto", "l2sgd", "pa", "arow", "mira")  # Between them they have every option.
 _PARAMETERS = {"min_count": "min_freq"}
 
 
@@ -43,7 +43,7 @@ def setup_of(estimator: Any) -> _core.Setup:
     }
     template = estimator.template
     if isinstance(template, os.PathLike) or (
-        isinstance(template, str) and "%x[" not in template and "\n" not in template
+        isinstance(template, str) and "%" not in template and "\n" not in template
     ):
         path = Path(template)
         setup.set_templates(path.read_bytes(), str(path), str(path.parent))

@@ -12,7 +12,7 @@ from markova._log import ProgressBar, TrainLog
 from markova._model_file import ModelFile
 from markova._resources import resources_of
 from markova._setup import Template, options_of, parameters_of, setup_of
-from markova.chain import Chain, Constraints, _constraints, _count
+from markova.chain import Chain, Constraints, _constraints, _count, _Labels
 
 Sequences = Iterable[Iterable[Any]]
 T = TypeVar("T")
@@ -29,6 +29,7 @@ class SequenceTagger(Estimator):
 
     # Defaults on the class, so that a subclass's __init__ need not set them.
     _model: _core.Model | None = None
+    _saved_under: str | None = None
     _cache: dict[Any, Any]
     training_log_: TrainLog | None = None
 
@@ -69,6 +70,7 @@ class SequenceTagger(Estimator):
         smoothing: float | None = None,
         all_states_from: int | None = None,
         dense_from: int | None = None,
+        shrinking_size: int | None = None,
         class_weight: Mapping[str, float] | None = None,
         warm_start: bool = False,
         patience: int | None = None,
@@ -114,6 +116,7 @@ class SequenceTagger(Estimator):
         self.smoothing = smoothing
         self.all_states_from = all_states_from
         self.dense_from = dense_from
+        self.shrinking_size = shrinking_size
         self.class_weight = class_weight
         self.warm_start = warm_start
         self.patience = patience
@@ -239,9 +242,10 @@ class SequenceTagger(Estimator):
         **constraints: Unpack[Constraints],
     ) -> Chain:
         """One sequence's labellings: n-best paths, samples, spans, probabilities and entropy."""
-        return Chain._around(
-            self._tagger(allowed, constraints).chain(xseq, allowed), self._fitted().labels
-        )
+        chain = self._tagger(allowed, constraints).chain(xseq, allowed)
+        if "chain" not in self._cache:
+            self._cache["chain"] = _Labels(self._fitted().labels)
+        return Chain._around(chain, self._cache["chain"])
 
     def feature_expectations(
         self,
@@ -347,6 +351,7 @@ class SequenceTagger(Estimator):
 
     def _adopt(self, model: _core.Model) -> Self:
         self._cache, self._model = {}, model
+        self._saved_under = repr((self.scheme, self.forbidden, self.once))
         return self
 
     def _current(self) -> _core.Model | None:
@@ -382,7 +387,12 @@ class SequenceTagger(Estimator):
         key = (self.decoder, allowed is not None, self.scheme, self.forbidden, self.once, more)
         last = self._cache.get("last")
         if last is None or last[0] != key:
-            own = _constraints(self.scheme, self.forbidden, self.once)
+            scheme, forbidden, once = self.scheme, self.forbidden, self.once
+            if self._saved_under not in (None, repr((scheme, forbidden, once))):
+                # They have been changed, and so stand in for those that the model was saved with.
+                scheme = scheme or json.loads(model.description())["constraints"].get("scheme")
+                model = model.unconstrained()
+            own = _constraints(scheme, forbidden, once)
             tagger = _core.Tagger(
                 model, self.decoder, own.join(_constraints(**more)), allowed is not None
             )

@@ -136,9 +136,9 @@ class Chain:
         )
 
     @classmethod
-    def _around(cls, chain: _core.Chain, labels: Iterable[Any]) -> Self:
+    def _around(cls, chain: _core.Chain, labels: _Labels) -> Self:
         self = cls.__new__(cls)
-        self._chain, self._labels = chain, _Labels(labels)
+        self._chain, self._labels = chain, labels
         return self
 
     def __len__(self) -> int:
@@ -206,7 +206,7 @@ class Chain:
         shown = self._labels.shown
         return [
             Path(
-                [shown[j] for j in path.labels],
+                path.named(shown),
                 path.score,
                 None if log_z is None else min(path.score - log_z, 0.0),
             )
@@ -246,7 +246,7 @@ class FeatureCRF:
             _constraints(**constraints),
             labels.sets(allowed),
         )
-        return Chain._around(chain, self.labels)
+        return Chain._around(chain, labels)
 
 
 def _scores(

@@ -183,6 +183,12 @@ void bind_shared_chain(nb::module_& module) {
   using Self = SharedChain&;
   nb::class_<chain::Path>(module, "Path")
       .def_ro("labels", &chain::Path::labels)
+      .def("named",
+           [](const chain::Path& self, const nb::list& names) {
+             nb::list labels;
+             for (const Label label : self.labels) labels.append(names[label]);
+             return labels;
+           })
       .def_ro("score", &chain::Path::score);
   nb::class_<SharedChain>(module, "Chain")
       .def_prop_ro("length", [](Self self) { return self->length(); })

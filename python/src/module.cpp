@@ -5,6 +5,7 @@
 #include "markova/eval/scorer.hpp"
 #include "markova/store/file.hpp"
 #include "sequences.hpp"
+#include "text/string_table.hpp"
 
 namespace markova::python {
 namespace {
@@ -52,16 +53,29 @@ nb::list flattened(nb::handle sequence) {
   return items;
 }
 
-nb::object item_of(const corpus::Batch& batch, std::size_t token) {
+/// Makes each string once. A corpus repeats them, so that saves time and most of its memory.
+class Strings {
+ public:
+  nb::object operator()(std::string_view text) {
+    const text::Id id = table_.intern(text);
+    return id < made_.size() ? made_[id] : made_.emplace_back(str_of(text));
+  }
+
+ private:
+  text::StringTable table_;
+  std::vector<nb::object> made_;
+};
+
+nb::object item_of(const corpus::Batch& batch, std::size_t token, Strings& strings) {
   if (batch.columns == 0) return attributes_of(batch, token, batch.values);
-  if (batch.columns == 1) return str_of(batch.column(token, 0));
+  if (batch.columns == 1) return strings(batch.column(token, 0));
   nb::list row;
-  for (std::size_t c = 0; c < batch.columns; ++c) row.append(str_of(batch.column(token, c)));
+  for (std::size_t c = 0; c < batch.columns; ++c) row.append(strings(batch.column(token, c)));
   return nb::tuple(row);
 }
 
-nb::object label_of(const corpus::Batch& batch, std::size_t token) {
-  if (batch.has_one_label(token)) return str_of(batch.view(batch.labels[token]));
+nb::object label_of(const corpus::Batch& batch, std::size_t token, Strings& strings) {
+  if (batch.has_one_label(token)) return strings(batch.view(batch.labels[token]));
   const auto names = batch.labels_of(token);
   return names.empty() ? nb::none() : nb::object(nb::set(nb::cast(names)));
 }
@@ -71,13 +85,14 @@ nb::tuple read_corpus(const std::string& path, const corpus::ReadOptions& option
   nb::list sequences;
   nb::list labels;
   nb::list weights;
+  Strings strings;
   for (corpus::Batch batch; without_gil([&] { return reader.next(batch); }); stop_on_ctrl_c()) {
     for (std::size_t s = 0; s < batch.sequences(); ++s) {
       nb::list items;
       nb::list truth;
       for (std::size_t t = batch.first_token[s]; t < batch.first_token[s + 1]; ++t) {
-        items.append(item_of(batch, t));
-        truth.append(label_of(batch, t));
+        items.append(item_of(batch, t, strings));
+        truth.append(label_of(batch, t, strings));
       }
       sequences.append(items);
       labels.append(truth);

@@ -120,6 +120,30 @@ Request request_of(unsigned wanted, const Dictionary* dictionary) {
           has(entities),    has(confidence)};
 }
 
+/// Python's Pair and Span, which are named tuples.
+struct Records {
+  nb::handle pair, span;
+} records;
+
+/// A tuple of this type, which holds no container and so need not burden the garbage collector.
+template <class... Items>
+nb::object record_of(nb::handle type, Items&&... items) {
+  auto* kind = reinterpret_cast<PyTypeObject*>(type.ptr());
+  nb::object made = nb::steal(kind->tp_alloc(kind, sizeof...(items)));
+  if (!made.is_valid()) throw nb::python_error();
+  PyObject_GC_UnTrack(made.ptr());
+  PyObject** place = PySequence_Fast_ITEMS(made.ptr());
+  ((*place++ = nb::cast(std::forward<Items>(items)).release().ptr()), ...);
+  return made;
+}
+
+/// Tags are few, and each is made once.
+nb::handle tag_of(std::string_view tag) {
+  static auto& known = *new std::map<std::string, nb::object, std::less<>>{{"", nb::none()}};
+  const auto found = known.find(tag);
+  return (found != known.end() ? found : known.emplace(tag, str_of(tag)).first)->second;
+}
+
 /// Strings, or tuples of the text, its place, and as much more as is wanted.
 nb::object list_of(const Text& text, const Tokens& tokens, unsigned wanted) {
   const std::vector<Token>& items = (wanted & entities) != 0 ? tokens.entities : tokens.words;
@@ -128,40 +152,51 @@ nb::object list_of(const Text& text, const Tokens& tokens, unsigned wanted) {
   PyObject** place = PySequence_Fast_ITEMS(made.ptr());
   text.make_words(items, place);
   if ((wanted & (confidence | places | pos)) == 0) return made;
+  const nb::handle plain(reinterpret_cast<PyObject*>(&PyTuple_Type));
   for (const Token& token : items) {
     const nb::handle word = *place;
-    nb::object item;
-    if ((wanted & confidence) != 0) {
-      item = nb::make_tuple(word, token.begin, token.end,
-                            token.tag.empty() ? nb::none() : nb::cast(token.tag), token.confidence);
-    } else {
-      item = (wanted & places) != 0 ? nb::make_tuple(word, token.begin, token.end)
-                                    : nb::make_tuple(word, token.tag);
-    }
+    nb::object item = (wanted & confidence) != 0
+                          ? record_of(records.span, word, token.begin, token.end, tag_of(token.tag),
+                                      token.confidence)
+                      : (wanted & places) != 0 ? record_of(plain, word, token.begin, token.end)
+                                               : record_of(records.pair, word, tag_of(token.tag));
     Py_DECREF(std::exchange(*place++, item.release().ptr()));
   }
   return made;
 }
 
+/// The base of Python's Segmenter, which so has `lcut` without a frame of the interpreter: that
+/// would be a sixth of the time of a short query.
 class SharedSegmenter {
  public:
-  explicit SharedSegmenter(Models used) : models(std::move(used)) {}
+  SharedSegmenter(Models used, const nb::object& dictionary) : models(std::move(used)) {
+    set_dictionary(dictionary);
+  }
   SharedSegmenter(const SharedSegmenter&) = delete;
+
+  [[nodiscard]] nb::object dictionary() const { return dictionary_; }
+  void set_dictionary(const nb::object& dictionary) {
+    own_words_ = &words_of(dictionary);
+    dictionary_ = dictionary;
+  }
 
   /// The tokens of a stretch from `begin` on, and where it ends.
   std::pair<nb::object, std::size_t> some(const Text& text, std::size_t begin, unsigned wanted,
-                                          const SharedDictionary& dictionary) {
-    const std::shared_ptr<const Dictionary> held = dictionary.current;
+                                          nb::handle given) {
+    const SharedDictionary& dictionary = given.is_none() ? *own_words_ : words_of(given);
+    constexpr std::size_t worth_releasing = 256;
+    const Dictionary* words = dictionary.current.get();
+    const bool is_short = text.size() < worth_releasing;
+    const std::shared_ptr<const Dictionary> held = is_short ? nullptr : dictionary.current;
     Loan worker(*this);
     const auto work = [&] {
-      return worker->cut_some(text, std::min(begin, text.size()), request_of(wanted, held.get()));
+      return worker->cut_some(text, std::min(begin, text.size()), request_of(wanted, words));
     };
-    constexpr std::size_t worth_releasing = 256;
-    const std::size_t end = text.size() < worth_releasing ? work() : without_gil(work);
+    const std::size_t end = is_short ? work() : without_gil(work);
     return {list_of(text, worker->tokens, wanted), end};
   }
 
-  nb::object whole(nb::handle given, unsigned wanted, const SharedDictionary& dictionary) {
+  nb::object whole(nb::handle given, unsigned wanted, nb::handle dictionary) {
     const Text text(given);
     auto [list, at] = some(text, 0, wanted, dictionary);
     for (; at < text.size(); stop_on_ctrl_c()) {
@@ -172,12 +207,11 @@ class SharedSegmenter {
     return std::move(list);
   }
 
-  nb::list batch(const nb::list& given, unsigned wanted, const SharedDictionary& dictionary,
-                 std::size_t thread_count) {
+  nb::list batch(const nb::list& given, unsigned wanted, std::size_t thread_count) {
     std::vector<Text> texts;
     texts.reserve(given.size());
     for (const nb::handle text : given) texts.emplace_back(text);
-    const std::shared_ptr<const Dictionary> held = dictionary.current;
+    const std::shared_ptr<const Dictionary> held = own_words_->current;
     const Request request = request_of(wanted, held.get());
     const Threads threads(thread_count);
     struct Item {
@@ -219,6 +253,13 @@ class SharedSegmenter {
  private:
   static constexpr std::size_t stretch = 1 << 16;
 
+  static const SharedDictionary& words_of(nb::handle dictionary) {
+    const SharedDictionary* words = nullptr;
+    if (!nb::try_cast(nb::getattr(dictionary, "_core", nb::none()), words) || words == nullptr)
+      throw nb::type_error("the dictionary must be a markova.segment.Dictionary");
+    return *words;
+  }
+
   struct Worker {
     Segmenter segmenter;
     std::u32string codes;
@@ -255,6 +296,8 @@ class SharedSegmenter {
   };
 
   std::vector<std::unique_ptr<Worker>> idle_;
+  nb::object dictionary_;
+  const SharedDictionary* own_words_ = nullptr;  ///< Which `dictionary_` holds.
 };
 
 using SavedEntry = std::tuple<std::string, std::optional<double>, std::string, bool>;
@@ -289,35 +332,51 @@ void bind_dictionary(nb::module_& module) {
 
 void bind_segment(nb::module_& module) {
   bind_dictionary(module);
+  module.def("use_records", [](nb::type_object pair, nb::type_object span) {
+    records = {pair.release(), span.release()};
+  });
   using Tagger = std::optional<tagger::Model>;
-  nb::class_<SharedSegmenter>(module, "Segmenter")
+  nb::class_<Models>(module, "WordModels")
       .def_static("load",
                   [](const std::string& path, const std::string& others) {
-                    return new SharedSegmenter(
-                        without_gil([&] { return catalog::open_segmenter({path}, others); }));
+                    return without_gil([&] { return catalog::open_segmenter({path}, others); });
                   })
       .def_static(
           "from_bytes",
           [](const nb::bytes& words, Tagger of_pos, Tagger of_entities, std::string others) {
-            return new SharedSegmenter(
-                Models(bytes_of(words), "the model's bytes",
-                       {std::move(of_pos), std::move(of_entities), std::move(others)}));
+            return Models(bytes_of(words), "the model's bytes",
+                          {std::move(of_pos), std::move(of_entities), std::move(others)});
           },
           "words"_a, "pos"_a.none(), "entities"_a.none(), "others"_a)
       .def("parts",
-           [](const SharedSegmenter& self) {
-             return nb::make_tuple(bytes_of(self.models.bytes()), self.models.given().pos,
-                                   self.models.given().entities);
+           [](const Models& self) {
+             return nb::make_tuple(bytes_of(self.bytes()), self.given().pos, self.given().entities);
            })
-      .def("fast_bytes",
-           [](const SharedSegmenter& self) { return bytes_of(self.models.fast_bytes()); })
-      .def("some",
-           [](SharedSegmenter& self, nb::handle text, std::size_t begin, unsigned wanted,
-              const SharedDictionary& dictionary) {
-             return self.some(Text(text), begin, wanted, dictionary);
-           })
-      .def("whole", &SharedSegmenter::whole)
-      .def("batch", &SharedSegmenter::batch);
+      .def("fast_bytes", [](const Models& self) { return bytes_of(self.fast_bytes()); });
+  nb::class_<SharedSegmenter>(module, "Segmenter")
+      .def(nb::init<Models, const nb::object&>())
+      .def_ro("_models", &SharedSegmenter::models)
+      .def_prop_rw("dictionary", &SharedSegmenter::dictionary, &SharedSegmenter::set_dictionary)
+      .def(
+          "lcut",
+          [](SharedSegmenter& self, nb::handle sentence, nb::handle cut_all, nb::handle new_words,
+             nb::handle /*use_paddle*/, nb::handle dictionary) {
+            const unsigned wanted = nb::bool_(cut_all)     ? all
+                                    : nb::bool_(new_words) ? 0U
+                                                           : known_only;
+            return self.whole(sentence, wanted, dictionary);
+          },
+          "sentence"_a.none(), "cut_all"_a.none() = false, "HMM"_a.none() = true,
+          "use_paddle"_a.none() = false, "dictionary"_a = nb::none(),
+          "The words, which join to the text.\n\n"
+          "`cut_all` adds every known word in it, and without `HMM` only known words are given.")
+      .def(
+          "_some",
+          [](SharedSegmenter& self, nb::handle text, std::size_t begin, unsigned wanted,
+             nb::handle dictionary) { return self.some(Text(text), begin, wanted, dictionary); },
+          "text"_a, "begin"_a, "wanted"_a, "dictionary"_a.none())
+      .def("_whole", &SharedSegmenter::whole, "text"_a.none(), "wanted"_a, "dictionary"_a.none())
+      .def("_batch", &SharedSegmenter::batch);
 }
 
 }  // namespace markova::python

@@ -70,7 +70,9 @@ void Converter::add(nb::handle sequence, nb::handle labels, double weight) {
       batch_->end_token();
     }
   }
-  if (!labels.is_none()) {
+  if (labels.is_none()) {
+    while (all_labelled && batch_->labels.size() < batch_->tokens()) add_label(labels);
+  } else {
     if (!is_iterable(labels))
       refuse("the sequence's labels", labels, "give a list of them for each sequence");
     for (const nb::handle label : labels) add_label(label);

@@ -23,6 +23,8 @@ class Converter {
   void add(nb::handle sequence, nb::handle labels, double weight = 1);
   void count_from_zero() { sequences_ = 0; }
 
+  /// Whether None in place of a sequence's labels says that they are all unknown.
+  bool all_labelled = false;
   /// If set, receives each cell's value before it is rounded to `float`.
   std::vector<double>* exact_values = nullptr;
 

@@ -28,7 +28,8 @@ class Tagger {
          bool given)
       : first_(model, {chain::decoder_named(decoder), constraints, given}),
         items_(model.columns() > 0 ? Items::tokens : Items::attributes) {
-    for (const std::string& label : model.labels()) labels_.push_back(str_of(label));
+    for (const std::string& label : model.labels())
+      by_label_[labels_.emplace_back(str_of(label))] = nb::none();
   }
 
   Tagger(const Tagger&) = delete;
@@ -38,6 +39,7 @@ class Tagger {
                    std::size_t thread_count) {
     const Threads threads(thread_count);
     Converter converter(items_);
+    converter.all_labelled = !allowed.is_none();
     Together all({{"X", sequences}, {"allowed", allowed}});
     std::vector<Loan> loans;
     nb::list results;
@@ -128,17 +130,27 @@ class Tagger {
     auto result = nb::steal<nb::list>(PyList_New(length));
     if (!result.is_valid()) throw nb::python_error();
     for (Py_ssize_t t = 0; t < length; ++t) {
-      nb::object item = marginals ? nb::dict() : labels_[worker.tagging.labels[first + t]];
-      for (std::size_t j = 0; marginals && j < labels_.size(); ++j)
-        item[labels_[j]] = std::min(worker.tagging.marginals[first + t][j], 1.0F);
+      nb::object item = marginals ? chances_of(worker.tagging.marginals[first + t])
+                                  : labels_[worker.tagging.labels[first + t]];
       PyList_SET_ITEM(result.ptr(), t, item.release().ptr());
     }
     return result;
   }
 
+  [[nodiscard]] nb::object chances_of(const float* chances) const {
+    nb::object all = nb::steal(PyDict_Copy(by_label_.ptr()));
+    if (!all.is_valid()) throw nb::python_error();
+    for (const nb::object& label : labels_) {
+      if (PyDict_SetItem(all.ptr(), label.ptr(), nb::float_(std::min(*chances++, 1.0F)).ptr()) != 0)
+        throw nb::python_error();
+    }
+    return all;
+  }
+
   tagger::Tagger first_;
   Items items_;
   std::vector<nb::object> labels_;
+  nb::dict by_label_;  ///< Copying it is quicker than growing a dict.
   std::vector<std::unique_ptr<Worker>> idle_;
 };
 
@@ -165,6 +177,7 @@ void bind_tagging(nb::module_& module) {
            [](Model* self, const nb::bytes& bytes) { new (self) Model(from_bytes(bytes, {})); })
       .def("save", &Model::save, Free())
       .def("as_crf", &Model::as_crf, Free())
+      .def("unconstrained", &Model::unconstrained, Free())
       .def("description", &Model::description)
       .def_prop_ro("size", [](const Model& self) { return self.bytes().size(); })
       .def_prop_ro("labels", &Model::labels)

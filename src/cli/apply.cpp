@@ -164,9 +164,11 @@ void add_tag(CLI::App& app) {
   const auto tag = std::make_shared<Tag>();
   CLI::App& command = *app.add_subcommand("tag", "Label data with a model");
   tag->declare_in(command, "Data, with or without labels")->required();
-  command.add_option("--output", tag->output, "What to print (default: columns)")
-      ->type_name("")
-      ->check(CLI::IsMember(Tag::outputs));
+  command.add_option("--output", tag->output, "columns, labels, jsonl or words (default: columns)")
+      ->type_name("NAME")
+      ->check(CLI::IsMember(Tag::outputs).description(""));
+  command.add_flag_callback(
+      "--json", [tag] { tag->output = "jsonl"; }, "The same as --output jsonl");
   command.add_flag("--marginals", tag->marginals, "Add the probability of each label printed");
   command.add_flag("--all-marginals", tag->all_marginals,
                    "Add that, and then LABEL/P for every label");
@@ -194,16 +196,16 @@ void add_eval(CLI::App& app) {
   command.add_flag("--strict", eval->strict, "Drop the spans that break the tag scheme");
   command.add_flag("--json", eval->json, "Print the scores as JSON");
   eval->html.declare(command, "Also write a page of confusions, errors and confidence");
-  auto& of_words = *command.add_option_group("Chinese words");
-  of_words.add_option("--task", eval->task, "Score the words of the built-in model, or of -m")
-      ->type_name("")
-      ->check(CLI::IsMember({"segment"}));
-  of_words.add_option("--guess", eval->guess, "Score this segmented text")->type_name("FILE");
-  of_words
+  command.option_defaults()->group("Chinese words");
+  command.add_option("--task", eval->task, "Score the words of the built-in model, or of -m")
+      ->type_name("segment")
+      ->check(CLI::IsMember({"segment"}).description(""));
+  command.add_option("--guess", eval->guess, "Score this segmented text")->type_name("FILE");
+  command
       .add_option("--words", eval->words,
                   "The known words, for out-of-vocabulary recall (default: the model's)")
       ->type_name("FILE");
-  eval->dictionaries.declare(of_words);
+  eval->dictionaries.declare(command);
   command.callback([eval] { eval->run(); });
 }
 

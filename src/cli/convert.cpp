@@ -98,10 +98,13 @@ void add_convert(CLI::App& app) {
   const auto job = std::make_shared<Convert>();
   CLI::App& command = *app.add_subcommand("convert", "Convert a model or a corpus");
   command
-      .add_option("IN", job->input, "A corpus, or a model of markova, CRFsuite, CRF++ or Wapiti")
+      .add_option("IN", job->input,
+                  "A corpus, or a model of markova, CRFsuite, CRF++ or Wapiti; - is standard input")
       ->type_name("")
       ->required();
-  command.add_option("OUT", job->output, "Where to save it")->type_name("")->required();
+  command.add_option("OUT", job->output, "Where to save it; - is standard output")
+      ->type_name("")
+      ->required();
   command
       .add_option("--to", job->to,
                   "For a model markova, crfsuite, crfpp or crfpp-text; for a corpus, as --format "
@@ -111,8 +114,8 @@ void add_convert(CLI::App& app) {
   command
       .add_option("--model", job->kind,
                   "Make the CRF with the same P(labels | tokens), or a segmenter's fast form")
-      ->type_name("")
-      ->check(CLI::IsMember({"crf", "segmenter"}))
+      ->type_name("crf|segmenter")
+      ->check(CLI::IsMember({"crf", "segmenter"}).description(""))
       ->group("For a model");
   command
       .add_flag("--no-constraints", job->no_constraints, "Leave out those that it was saved with")

@@ -106,7 +106,7 @@ void add_learn(CLI::App& app) {
   command.add_option("-c,--cost", given.cost, "C: a larger one fits the data more closely");
   command.add_option("-a,--algorithm", given.algorithm, "CRF, CRF-L2, CRF-L1 or MIRA");
   command.add_option("-e,--eta", given.eta,
-                     "Stop when the objective changes by less than this share");
+                     "Stop when the objective is within this share of its least, or falls by less");
   command.add_option("-m,--maxiter", given.maxiter, "The most iterations");
   command.add_option("-p,--thread", given.thread, "How many threads to use; 0 is one per core");
   command.add_option("-H,--shrinking-size", given.shrinking_size,

@@ -80,9 +80,9 @@ void add_segment(CLI::App& app) {
   command.add_flag("--pos", job->request.pos, "Add parts of speech");
   command.add_flag("--entities", job->request.entities, "Mark people, places and organisations");
   command.add_flag("--search", job->search, "Add the known words inside each word");
-  command.add_option("--output", job->output, "What to print (default: text)")
-      ->type_name("")
-      ->check(CLI::IsMember({"text", "jsonl"}));
+  command.add_option("--output", job->output, "text or jsonl (default: text)")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"text", "jsonl"}).description(""));
   command.add_flag("--json", job->printing.jsonl, "The same as --output jsonl");
   command
       .add_option("-d,--delimiter", job->printing.delimiter,
@@ -111,8 +111,8 @@ void add_train_chinese(CLI::App& app) {
   command
       .add_option("--hold-out", job->hold_out,
                   "Leave out the last tenth, or every tenth line, and print the scores on it")
-      ->type_name("")
-      ->check(CLI::IsMember({"last", "spread"}));
+      ->type_name("last|spread")
+      ->check(CLI::IsMember({"last", "spread"}).description(""));
   job->options.declare(command, loglinear::option_named("threads"));
   command.add_flag("--json", job->json, "Print the scores as JSON");
   command.add_flag("-q,--quiet", job->quiet, "Show no progress");

@@ -55,7 +55,7 @@ struct Recipe {
     command
         .add_option("-a,--algorithm", algorithm,
                     "auto (the faster of sdca and lbfgs), sdca, lbfgs, l2sgd, ap, pa, arow, mira, "
-                    "gis or gd")
+                    "gis or gd (default: auto)")
         ->type_name("NAME")
         ->group("Training");
     command

@@ -155,3 +155,23 @@ def test_model_files_and_trainer_classes(corpus, tmp_path):
     assert numbers == [1, 2] and Path(model.modelfile.name).read_bytes() == model.to_bytes()
     model.set_params(model_filename=tmp_path / "m").fit(X, y)
     assert CRF(model_filename=tmp_path / "m").predict(X) == model.predict(X)
+
+
+def test_some_sequences_may_have_no_allowed_labels():
+    crf = markova.CRF(template="U:%x[0,0]").fit([["a", "b"]], [["A", "B"]])
+    X = [["a"], ["a", "b"], ["b"]]
+    assert crf.predict(X, allowed=[None, ["B", None], None]) == [["A"], ["B", "B"], ["B"]]
+
+
+def test_changed_constraints_stand_in_for_the_saved_ones(tmp_path):
+    crf = markova.CRF(template="U:%X[0,0]", once="A").fit([["a", "b", "b"]], [["A", "B", "B"]])
+    crf.save(tmp_path / "model")
+    with (tmp_path / "model").open("rb") as file:
+        loaded = markova.load(file)
+    assert loaded.predict_single("a b a".split()).count("A") == 1
+    assert loaded.set_params(once=None).predict_single("a b a".split()) == ["A", "B", "A"]
+
+
+def test_mira_takes_its_own_option():
+    crf = markova.CRF("mira", shrinking_size=3).fit([[["a"], ["b"]]], [["A", "B"]])
+    assert markova.load(crf.to_bytes()).shrinking_size == 3

@@ -1,9 +1,10 @@
 """Chinese text as words, parts of speech and names, with jieba's calls."""
 
+import copy
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self, SupportsIndex
 
 from markova import _core
 
@@ -31,6 +32,9 @@ class Span(NamedTuple):
     end: int
     tag: str | None
     confidence: float
+
+
+_core.use_records(Pair, Span)
 
 
 class Dictionary:
@@ -80,8 +84,8 @@ def _standard_folder() -> str:
 
 
 @cache
-def _standard(folder: str) -> _core.Segmenter:
-    return _core.Segmenter.load(f"{folder}/words.model", folder)
+def _standard(folder: str) -> _core.WordModels:
+    return _core.WordModels.load(f"{folder}/words.model", folder)
 
 
 def _mode(mode: str, HMM: bool = True) -> int:
@@ -90,7 +94,7 @@ def _mode(mode: str, HMM: bool = True) -> int:
     return (mode == "search") * _SEARCH | (not HMM) * _KNOWN_ONLY
 
 
-class Segmenter:
+class Segmenter(_core.Segmenter):
     """Cuts Chinese text. Threads may share one, and its words are its own.
 
     `model` is a file or folder of models, their bytes, or a tagger of characters that was fitted
@@ -104,31 +108,14 @@ class Segmenter:
         folder = _standard_folder()
         self._is_standard = model is None
         if model is None:
-            self._core = _standard(folder)
+            models = _standard(folder)
         elif isinstance(model, str | os.PathLike):
-            self._core = _core.Segmenter.load(os.fspath(model), folder)
+            models = _core.WordModels.load(os.fspath(model), folder)
         else:
             saved = model if isinstance(model, bytes) else model.to_bytes()
-            self._core = _core.Segmenter.from_bytes(saved, None, None, folder)
-        self.dictionary = (
-            dictionary if isinstance(dictionary, Dictionary) else Dictionary(dictionary)
-        )
-
-    def lcut(
-        self,
-        sentence: str,
-        cut_all: bool = False,
-        HMM: bool = True,
-        use_paddle: bool = False,
-        dictionary: Dictionary | None = None,
-    ) -> list[str]:
-        """The words, which join to the text.
-
-        `cut_all` adds every known word in it, and without `HMM` only known words are given.
-        """
-        wanted = _ALL if cut_all else 0 if HMM else _KNOWN_ONLY
-        words = self.dictionary if dictionary is None else dictionary
-        return self._core.whole(sentence, wanted, words._core)
+            models = _core.WordModels.from_bytes(saved, None, None, folder)
+        own = dictionary if isinstance(dictionary, Dictionary) else Dictionary(dictionary)
+        super().__init__(models, own)
 
     def cut(
         self,
@@ -168,19 +155,17 @@ class Segmenter:
         self, sentence: str, HMM: bool = True, *, dictionary: Dictionary | None = None
     ) -> list[Pair]:
         """`lcut`'s words with their parts of speech."""
-        return list(
-            map(Pair._make, self._whole(sentence, _mode("default", HMM) | _POS, dictionary))
-        )
+        return self._whole(sentence, _mode("default", HMM) | _POS, dictionary)
 
     def spans(
         self, text: str, *, pos: bool = False, dictionary: Dictionary | None = None
     ) -> list[Span]:
         """The words with their places and probabilities."""
-        return list(map(Span._make, self._whole(text, _CONFIDENCE | pos * _POS, dictionary)))
+        return self._whole(text, _CONFIDENCE | pos * _POS, dictionary)
 
     def entities(self, text: str, *, dictionary: Dictionary | None = None) -> list[Span]:
         """People (PER), places (LOC) and organisations (ORG), each made of whole words."""
-        return list(map(Span._make, self._whole(text, _CONFIDENCE | _ENTITIES, dictionary)))
+        return self._whole(text, _CONFIDENCE | _ENTITIES, dictionary)
 
     def batch(
         self, texts: Iterable[str], call: str = "lcut", *, threads: int = 0
@@ -189,22 +174,20 @@ class Segmenter:
 
         `call` is lcut, lcut_for_search, tokenize, tokenize_for_search, pos, spans or entities.
         """
-        calls: dict[str, tuple[int, Any]] = {
-            "lcut": (0, None),
-            "lcut_for_search": (_SEARCH, None),
-            "tokenize": (_PLACES, None),
-            "tokenize_for_search": (_PLACES | _SEARCH, None),
-            "pos": (_POS, Pair._make),
-            "spans": (_CONFIDENCE, Span._make),
-            "entities": (_CONFIDENCE | _ENTITIES, Span._make),
+        calls = {
+            "lcut": 0,
+            "lcut_for_search": _SEARCH,
+            "tokenize": _PLACES,
+            "tokenize_for_search": _PLACES | _SEARCH,
+            "pos": _POS,
+            "spans": _CONFIDENCE,
+            "entities": _CONFIDENCE | _ENTITIES,
         }
         if call not in calls:
             raise _core.Error(f"the call must be one of {', '.join(calls)}, not {call!r}")
         if isinstance(texts, str | bytes):
             raise TypeError("texts must be several strings; give one to lcut")
-        wanted, make = calls[call]
-        lists = self._core.batch(list(texts), wanted, self.dictionary._core, threads)
-        return [list(map(make, items)) for items in lists] if make else lists
+        return self._batch(list(texts), calls[call], threads)
 
     def add_word(
         self, word: str, freq: float | None = None, tag: str | None = None, *, force: bool = False
@@ -234,39 +217,39 @@ class Segmenter:
     def save(self, path: FilePath, *, fast: bool = False) -> None:
         """The model of words, as it came or in its `fast` form; the dictionary is not in it."""
         _core.write_file(
-            os.fspath(path), self._core.fast_bytes() if fast else self._core.parts()[0]
+            os.fspath(path), self._models.fast_bytes() if fast else self._models.parts()[0]
         )
 
     def __getstate__(self) -> tuple[Any, Dictionary]:
         if self._is_standard:
             return None, self.dictionary
-        words, *taggers = self._core.parts()
+        words, *taggers = self._models.parts()
         return (words, *(tagger and tagger.to_bytes() for tagger in taggers)), self.dictionary
 
     def __setstate__(self, state: tuple[Any, Dictionary]) -> None:
-        parts, self.dictionary = state
+        (parts, dictionary), folder = state, _standard_folder()
         self._is_standard = parts is None
         if parts is None:
-            self._core = _standard(_standard_folder())
-            return
-        pos, entities = (saved and _core.Model.from_bytes(saved) for saved in parts[1:])
-        self._core = _core.Segmenter.from_bytes(parts[0], pos, entities, _standard_folder())
+            models = _standard(folder)
+        else:
+            pos, entities = (saved and _core.Model.from_bytes(saved) for saved in parts[1:])
+            models = _core.WordModels.from_bytes(parts[0], pos, entities, folder)
+        super().__init__(models, dictionary)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        return super().__reduce_ex__(2)  # Earlier ones cannot make an extension's subclass.
 
     def __copy__(self) -> Self:
         """One with the same models, and a dictionary of its own that starts with the same words."""
-        other = object.__new__(type(self))
-        other.__dict__.update(self.__dict__, dictionary=Dictionary())
-        other.dictionary.__setstate__(self.dictionary.__getstate__())
+        other = type(self).__new__(type(self))
+        vars(other).update(vars(self))
+        _core.Segmenter.__init__(other, self._models, copy.copy(self.dictionary))
         return other
-
-    def _whole(self, text: str, wanted: int, dictionary: Dictionary | None) -> list[Any]:
-        words = self.dictionary if dictionary is None else dictionary
-        return self._core.whole(text, wanted, words._core)
 
     def _each(self, text: str, wanted: int, dictionary: Dictionary | None) -> Iterator[Any]:
         words = self.dictionary if dictionary is None else dictionary
         text = text.decode() if isinstance(text, bytes) else text
         end = 0
         while end < len(text):
-            tokens, end = self._core.some(text, end, wanted, words._core)
+            tokens, end = self._some(text, end, wanted, words)
             yield from tokens
