@@ -40,7 +40,7 @@ add_library(markova::markova ALIAS markova)
 target_compile_features(markova PUBLIC cxx_std_20)
 target_compile_definitions(markova PRIVATE MARKOVA_VERSION="${PROJECT_VERSION}")
 target_include_directories(markova PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(markova PRIVATE $<BUILD_INTERFACE:markova_internal>)
+target_link_libraries(markova PRIVATE $<BUILD_INTERFACE:markova_internal> ${CMAKE_DL_LIBS})
 if(sndfile_on_first_use)
   set_source_files_properties(src/speech/audio.cpp PROPERTIES
     COMPILE_DEFINITIONS MARKOVA_SNDFILE="libsndfile.so.1")

@@ -49,7 +49,7 @@ endif()
 
 # What a program must link beside the static library; markova-config.cmake finds the same.
 set(markova_runtime_libraries hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB Iconv::Iconv utf8proc::utf8proc
-  re2::re2 SndFile::sndfile ${CMAKE_DL_LIBS})
+  re2::re2 SndFile::sndfile)
 
 # What the project's own sources compile against; users of the library see none of it.
 add_library(markova_internal INTERFACE)
