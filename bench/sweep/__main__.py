@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("build", type=lambda text: Path(text).resolve())
     parser.add_argument("names", nargs="*", help="features, or groups of them (default: all)")
     parser.add_argument("--reuse", action="store_true", help="the last run's inputs and marks")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     work = ROOT / "build/sweep"
     kept = work / "marks.json"
     marks = json.loads(kept.read_text()) if arguments.reuse else {}

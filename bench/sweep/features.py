@@ -87,7 +87,9 @@ def taggers() -> Iterator[Feature]:
     yield Feature(
         "span scores", "guessed", "eval guessed", lambda: markova.metrics.span_scores(truth, guess)
     )
-    yield Feature("explain", "crf", "explain test -m crf --json", lambda: crf.explain(tokens[0]))
+    yield Feature(
+        "explain", "crf", "explain ../tiny/test -m crf", lambda: repr(crf.explain(tokens[0]))
+    )
     yield Feature("read", "test", "convert test out --to columns", lambda: markova.read("test"))
     yield Feature("to JSON Lines", "test", "convert test out.jsonl")
     Path("test.jsonl").write_text(

@@ -26,6 +26,11 @@ std::optional<std::size_t> only_column_of(const Template& line,
   return std::ranges::all_of(line.macros, is_same_cell) ? std::optional(column) : std::nullopt;
 }
 
+/// A kept row costs about as much as two look-ups, unless it is short.
+bool is_worth_it(std::size_t lines, std::size_t rows, std::size_t stride) {
+  return rows * stride <= most_floats_of_cell && lines >= (stride <= 8 ? 3 : 2 * rows);
+}
+
 std::vector<Template> without_offsets(std::vector<Template> lines) {
   for (Template& line : lines) {
     for (features::Macro& macro : line.macros) macro.offset = 0;
@@ -44,8 +49,7 @@ std::vector<CellScores> CellScores::take_from(std::vector<Template>& lines, cons
   for (auto& [column, own] : by_column) {
     std::ranges::stable_sort(own, {}, offset_of);
     CellScores scores(column, own, source);
-    if (own.size() < 2 || scores.offsets_.size() * source.layout.stride > most_floats_of_cell)
-      continue;
+    if (!is_worth_it(own.size(), scores.offsets_.size(), source.layout.stride)) continue;
     std::erase_if(lines, [&](const Template& line) {
       return only_column_of(line, source.views) == scores.column_;
     });

@@ -8,7 +8,8 @@ import pytest
 
 OFFSETS = (-3, -1, 0, 2, 9)
 TEMPLATE = [f"U{o}{f}:%x[{o},0{f}]" for o in OFFSETS for f in ("", "|lower", "|lower|suffix 2")]
-TEMPLATE += ["Ua:%x[0,0|lower]/%x[0,0]", "Ub:%x[0,0]/%x[1,0]", "Uc:%x[0,1]", "Ud:%x[-1,1]", "B"]
+TEMPLATE += ["Ua:%x[0,0|lower]/%x[0,0]", "Ub:%x[0,0]/%x[1,0]", "Uc:%x[0,1]", "Ud:%x[-1,1]"]
+TEMPLATE += ["Ue:%x[-1,1|lower]", "Uf:%x[0,1|length]", "B"]
 
 
 def attributes(rows, t):
@@ -24,6 +25,8 @@ def attributes(rows, t):
         f"Ub:{cell(0)}/{cell(1)}",
         f"Uc:{cell(0, 1)}",
         f"Ud:{cell(-1, 1)}",
+        f"Ue:{cell(-1, 1)}",
+        "Uf:1",
     ]
 
 
