@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "base/os.hpp"
 #include "markova/catalog/open.hpp"
 #include "markova/corpus/reader.hpp"
 #include "markova/eval/scorer.hpp"
@@ -136,8 +137,9 @@ void bind_data(nb::module_& module) {
   module.def("flattened", flattened);
   module.def("score", score);
   module.def("kind_of", [](const std::string& path) {
-    return std::filesystem::is_directory(path) ? "segmenter"
-                                               : catalog::kind_of(store::read_file(path), path);
+    return std::filesystem::is_directory(os::path_of(path))
+               ? "segmenter"
+               : catalog::kind_of(store::read_file(path), path);
   });
   module.def("kind_of", [](const nb::bytes& bytes) {
     return catalog::kind_of(bytes_of(bytes), "the model's bytes");
