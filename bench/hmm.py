@@ -110,9 +110,7 @@ def main() -> None:
                 "Workload": name,
                 "EM, ms": f"{theirs['em'] * 1e3:.0f}, {ours['em'] * 1e3:.0f}",
                 "Faster (target)": report.speedup(theirs["em"], ours["em"], 5),
-                "Two threads (target)": report.speedup(ours["em"], ours["two"], 1.7)
-                if WORKLOADS[name][3] != 1
-                else "-",
+                "Two threads (target)": report.speedup(ours["em"], ours["two"], 1.7),
                 "Viterbi, ms": f"{theirs['viterbi'] * 1e3:.0f}, {ours['viterbi'] * 1e3:.0f}",
                 "Memory, MB": f"{theirs['megabytes']:.0f}, {ours['megabytes']:.0f}",
             }

@@ -1,7 +1,9 @@
 #include <nanobind/stl/set.h>
 #include <nanobind/stl/shared_ptr.h>
 
+#include "base/memory.hpp"
 #include "bindings.hpp"
+#include "hmm/statistics.hpp"
 #include "markova/hmm/fit.hpp"
 
 namespace markova::python {
@@ -16,7 +18,8 @@ std::vector<double> copy_of(const Array<double>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
-auto flat(std::vector<double> values) {
+template <class T>
+auto flat(std::vector<T> values) {
   const std::size_t size = values.size();
   return array_of(std::move(values), {size});
 }
@@ -27,9 +30,9 @@ Parameters parameters_of(const Arrays& arrays) {
   return all;
 }
 
-nb::dict dict_of(const Parameters& parameters) {
+nb::dict dict_of(Parameters parameters) {
   nb::dict all;
-  for (const auto& [name, values] : parameters) all[name.c_str()] = flat(values);
+  for (auto& [name, values] : parameters) all[name.c_str()] = flat(std::move(values));
   return all;
 }
 
@@ -61,10 +64,8 @@ class Custom : public Emission {
     std::vector<double> plain;
     for (std::size_t t = 0; t < frames.rows; ++t)
       plain.insert(plain.end(), weights[t], weights[t] + states_);
-    const auto more = call("statistics", statistics.size(),
-                           std::span(frames.values, frames.rows * columns_), plain);
-    statistics.resize(more.size());
-    std::ranges::transform(more, statistics, statistics.begin(), std::plus{});
+    add_to(statistics, call("statistics", statistics.size(),
+                            std::span(frames.values, frames.rows * columns_), plain));
   }
   [[nodiscard]] Parameters estimate(std::span<const double> statistics,
                                     const Beliefs& beliefs) const override {
@@ -85,7 +86,7 @@ class Custom : public Emission {
                                          const auto&... arrays) const {
     const nb::gil_scoped_acquire acquire;
     auto result = copy_of(nb::cast<Array<double>>(
-        adapter_.attr(name)(dict_of(values_), flat({arrays.begin(), arrays.end()})...)));
+        adapter_.attr(name)(dict_of(values_), flat<double>({arrays.begin(), arrays.end()})...)));
     if (size > 0 && result.size() != size)
       throw Error(std::string("the emission's ") + name + " gave an array of the wrong size");
     return result;
@@ -101,7 +102,8 @@ struct Held {
   std::shared_ptr<const Emission> emission;
 };
 
-nb::dict fit_model(const Held& held, const Table& frames, Lengths lengths,
+/// It uses up `held`, whose table may be large.
+nb::dict fit_model(Held& held, const Table& frames, Lengths lengths,
                    const std::optional<Array<std::int64_t>>& states, const Arrays& given,
                    const Arrays& priors, std::set<std::string> frozen, FitOptions options,
                    const nb::callable& observe) {
@@ -114,7 +116,8 @@ nb::dict fit_model(const Held& held, const Table& frames, Lengths lengths,
     stop_on_ctrl_c();
     observe(iteration, score);
   };
-  const Fitted fitted = without_gil([&] { return fit(held.emission, data, options); });
+  const Fitted fitted =
+      without_gil([&] { return fit(std::move(held.emission), data, std::move(options)); });
   nb::dict result;
   result["parameters"] = dict_of(fitted.model.parameters());
   result["history"] = fitted.history;
@@ -122,11 +125,6 @@ nb::dict fit_model(const Held& held, const Table& frames, Lengths lengths,
   result["reason"] = describe(fitted.stop);
   result["starved"] = fitted.starved;
   return result;
-}
-
-auto path_of(StatePath path) {
-  const std::size_t size = path.size();
-  return array_of(std::move(path), {size});
 }
 
 void bind_model(nb::module_& module) {
@@ -162,7 +160,7 @@ void bind_model(nb::module_& module) {
                return viterbi ? self.viterbi(data, threads)
                               : self.most_probable_states(data, threads);
              });
-             return std::pair(found.log_probability, path_of(std::move(found.states)));
+             return std::pair(found.log_probability, flat(std::move(found.states)));
            })
       .def("smooth",
            [](Self self, const Table& frames, Lengths lengths, std::size_t threads) {
@@ -181,17 +179,25 @@ void bind_model(nb::module_& module) {
             filter.step({frame.data(), frame.size()});
             return std::pair(filter.state.log_chances, filter.state.log_likelihood);
           })
+      .def("follow",
+           [](Self self, const Table& frames) {
+             const auto states =
+                 without_gil([&] { return filters_after(self, data_of(frames, {})); });
+             return std::pair(states[0].log_chances, states[0].log_likelihood);
+           })
       .def("forecast",
            [](Self self, std::vector<double> log_chances, std::uint64_t steps) {
              return flat(Filter{self, {std::move(log_chances)}}.forecast(steps));
            })
       .def("sample",
            [](Self self, std::size_t length, std::uint64_t seed, std::int64_t first) {
+             require_memory(8.0 * length * (self.emission->columns() + 1), "so long a sample",
+                            "draw it in parts");
              std::vector<double> frames(length * self.emission->columns());
              Random random(seed);
              StatePath path = without_gil([&] { return self.sample(frames, random, first); });
              return std::pair(array_of(std::move(frames), {length, self.emission->columns()}),
-                              path_of(std::move(path)));
+                              flat(std::move(path)));
            })
       .def("to_bytes", [](Self self, const Family& family, std::vector<std::string> columns,
                           std::vector<std::string> symbols, std::vector<std::string> names) {
@@ -257,6 +263,7 @@ void bind_hmm(nb::module_& module) {
           "seed"_a, "threads"_a)
       .def_rw("resources", &FitOptions::resources);
   bind_model(module);
+  module.attr("usual_hmm_iterations") = FitOptions().max_iterations;
   module.def("fit_hmm", fit_model, "emission"_a, "frames"_a, "lengths"_a, "states"_a.none(),
              "given"_a, "priors"_a, "frozen"_a, "options"_a, "observe"_a);
   module.def("load_hmm", [](const nb::bytes& bytes) {

@@ -1,7 +1,7 @@
 // k-means, seeded as by Arthur and Vassilvitskii (2007).
-#include <Eigen/Core>
+#include "hmm/cluster.hpp"
 
-#include "hmm/distributions.hpp"
+#include <Eigen/Core>
 
 namespace markova::hmm {
 
@@ -53,7 +53,7 @@ std::vector<std::int64_t> cluster(Frames frames, std::size_t count, Random& rand
     centres_out->assign(unscaled.data(), unscaled.data() + unscaled.size());
   }
   std::vector<std::int64_t> guess(frames.rows);
-  Eigen::VectorXd point;
+  Eigen::VectorXd point(columns);
   for (std::size_t t = 0; t < frames.rows; ++t)
     guess[t] = nearest(point = known((frame(t) - mean) / spread));
   return guess;

@@ -5,12 +5,38 @@
 
 #include "base/os.hpp"
 #include "hmm/distributions.hpp"
+#include "hmm/families.hpp"
+#include "hmm/symbol_kernel.hpp"
 #include "markova/base/error.hpp"
 
 namespace markova::hmm {
 namespace {
 
 double log_factorial(double count) { return os::log_gamma(count + 1); }
+
+/// The logarithms of a table [states, width], raised to the counts of a frame.
+class Powers {
+ public:
+  Powers(std::span<const double> table, std::size_t states) : states_(states), logs_(table.size()) {
+    const std::size_t width = table.size() / states;
+    for (std::size_t i = 0; i < table.size(); ++i)
+      logs_[i % width * states + i / width] = std::log(table[i]);
+  }
+
+  /// Adds the sum over columns of x * log(table) - log(x!).
+  void add(std::span<const double> frame, double* out) const {
+    for (std::size_t d = 0; d < frame.size(); ++d) {
+      if (!(frame[d] > 0)) continue;
+      const double orders = log_factorial(frame[d]);
+      for (std::size_t k = 0; k < states_; ++k)
+        out[k] += frame[d] * logs_[d * states_ + k] - orders;
+    }
+  }
+
+ private:
+  std::size_t states_;
+  std::vector<double> logs_;  ///< [width, states]
+};
 
 /// A family with one table [states, width]. Its statistics are [width, states].
 template <class Self>
@@ -20,13 +46,7 @@ class Tabled : public BuiltIn<Self> {
       : BuiltIn<Self>(family, std::move(values)),
         table_(this->values_.begin()->second),
         states_(family.states),
-        width_(family.width),
-        logs_(table_.size()) {
-    for (std::size_t d = 0; d < width_; ++d) {
-      for (std::size_t k = 0; k < states_; ++k)
-        logs_[d * states_ + k] = std::log(table_[k * width_ + d]);
-    }
-  }
+        width_(family.width) {}
 
   [[nodiscard]] std::string fault_of(std::span<const double> frame) const override {
     for (const double x : frame) {
@@ -46,19 +66,8 @@ class Tabled : public BuiltIn<Self> {
     for (std::size_t k = 0; k < states_; ++k) sums[k] += amount * weights[k];
   }
 
-  /// Adds the sum over columns of x * log(table) - log(x!).
-  void add_powers(std::span<const double> frame, double* out) const {
-    for (std::size_t d = 0; d < width_; ++d) {
-      if (!(frame[d] > 0)) continue;
-      const double orders = log_factorial(frame[d]);
-      for (std::size_t k = 0; k < states_; ++k)
-        out[k] += frame[d] * logs_[d * states_ + k] - orders;
-    }
-  }
-
   const std::vector<double>& table_;
   std::size_t states_, width_;
-  std::vector<double> logs_;  ///< [width, states]
 };
 
 template <class Self>
@@ -75,8 +84,9 @@ class OfSymbols : public Tabled<Self> {
       for (std::size_t k = 0; k < this->states_; ++k)
         counts[k * this->width_ + d] = statistics[i++];
     }
-    return {{"probabilities", estimate_distributions("probabilities", counts, this->table_,
-                                                     this->width_, beliefs, true)}};
+    return named("probabilities",
+                 estimate_distributions("probabilities", std::move(counts), this->table_,
+                                        this->width_, beliefs, true));
   }
   [[nodiscard]] double log_prior(const Beliefs& beliefs) const override {
     return log_dirichlet("probabilities", this->table_, beliefs);
@@ -106,13 +116,7 @@ class Categorical : public OfSymbols<Categorical> {
   }
 
   void log_densities(Frames frames, Rows<double> out) const override {
-    for (std::size_t t = 0; t < frames.rows; ++t) {
-      if (std::isnan(frames.values[t])) {
-        std::fill_n(out[t], states_, 0);
-      } else {
-        std::copy_n(&logs_[static_cast<std::size_t>(frames.values[t]) * states_], states_, out[t]);
-      }
-    }
+    symbol_densities(table_, frames, out);
   }
   void accumulate(Frames frames, Rows<const double> weights,
                   std::vector<double>& statistics) const override {
@@ -141,7 +145,7 @@ class Multinomial : public OfSymbols<Multinomial> {
     for (std::size_t t = 0; t < frames.rows; ++t) {
       const auto [total, whole] = total_of(frames[t]);
       std::fill_n(out[t], states_, log_factorial(total));
-      add_powers(frames[t], out[t]);
+      powers_.add(frames[t], out[t]);
       for (std::size_t k = 0; !whole && total > 0 && k < states_; ++k) {
         if (std::isfinite(out[t][k])) out[t][k] -= total * std::log(seen_share(frames[t], k));
       }
@@ -164,7 +168,8 @@ class Multinomial : public OfSymbols<Multinomial> {
   }
   void sample(std::size_t state, Random& random, std::span<double> frame) const override {
     if (family_.trials == 0)
-      throw Error("sampling needs one number of trials for all frames; set n_trials");
+      throw Error(
+          "sampling needs one number of trials for all frames; set n_trials, or fit with --trials");
     std::ranges::fill(frame, 0);
     for (std::size_t i = 0; i < family_.trials; ++i) frame[random.choose(row(state))] += 1;
   }
@@ -188,6 +193,8 @@ class Multinomial : public OfSymbols<Multinomial> {
     for (std::size_t d = 0; d < width_; ++d) share += std::isnan(frame[d]) ? 0 : row(state)[d];
     return share;
   }
+
+  Powers powers_{table_, states_};
 };
 
 /// Its statistics go on with the weight of the frames that have each column.
@@ -204,7 +211,7 @@ class Poisson : public Tabled<Poisson> {
         for (std::size_t k = 0; !std::isnan(frames[t][d]) && k < states_; ++k)
           out[t][k] -= table_[k * width_ + d];
       }
-      add_powers(frames[t], out[t]);
+      powers_.add(frames[t], out[t]);
     }
   }
   void accumulate(Frames frames, Rows<const double> weights,
@@ -228,7 +235,7 @@ class Poisson : public Tabled<Poisson> {
       if (const double frames = weight(i) + statistics[rates.size() + at]; frames > 1e-290)
         rates[i] = (prior(i) + statistics[at]) / frames;
     }
-    return {{"rates", rates}};
+    return named("rates", std::move(rates));
   }
   [[nodiscard]] double log_prior(const Beliefs& beliefs) const override {
     const auto prior = beliefs.prior("rates", 0);
@@ -249,14 +256,17 @@ class Poisson : public Tabled<Poisson> {
   [[nodiscard]] std::vector<double> mean(std::size_t state) const override {
     return {row(state).begin(), row(state).end()};
   }
+
+ private:
+  Powers powers_{table_, states_};
 };
 
 }  // namespace
 
 std::shared_ptr<const Emission> counts_emission(const Family& family) {
   const auto table = [&](const char* name) {
-    return Parameters{
-        {name, std::vector(family.states * family.width, 1 / static_cast<double>(family.width))}};
+    return named(name,
+                 std::vector(family.states * family.width, 1 / static_cast<double>(family.width)));
   };
   if (family.name == "categorical")
     return std::make_shared<Categorical>(family, table("probabilities"));

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/memory.hpp"
-#include "hmm/distributions.hpp"
+#include "hmm/families.hpp"
 #include "markova/base/error.hpp"
 #include "markova/chain/edges.hpp"
 

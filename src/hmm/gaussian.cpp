@@ -3,7 +3,9 @@
 
 #include <numbers>
 
+#include "hmm/cluster.hpp"
 #include "hmm/distributions.hpp"
+#include "hmm/families.hpp"
 #include "hmm/gaussian_kernels.hpp"
 #include "hmm/normal.hpp"
 #include "markova/base/error.hpp"

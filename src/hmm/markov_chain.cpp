@@ -6,7 +6,7 @@
 
 #include "base/memory.hpp"
 #include "hmm/distributions.hpp"
-#include "hmm/passes.hpp"
+#include "hmm/paths.hpp"
 #include "markova/base/error.hpp"
 
 namespace markova::hmm {
@@ -53,11 +53,13 @@ MarkovChain MarkovChain::fit(std::size_t states, std::span<const std::int64_t> p
   std::vector<double> staying(states * states);
   for (std::size_t k = 0; k < states; ++k) staying[k * states + k] = 1;
   const std::vector<std::size_t> bounds = bounds_of(lengths, paths.size());
-  for (std::size_t s = 0; s + 1 < bounds.size(); ++s)
-    count_path(paths.subspan(bounds[s], bounds[s + 1] - bounds[s]), first, moves);
+  for (std::size_t s = 0; s + 1 < bounds.size(); ++s) {
+    if (bounds[s] < bounds[s + 1]) first[paths[bounds[s]]] += 1;
+    count_moves(paths.subspan(bounds[s], bounds[s + 1] - bounds[s]), states, moves);
+  }
   const Beliefs beliefs{{{"", {1 + smoothing}}}};
   return {estimate_distributions("", first, first, states, beliefs),
-          estimate_distributions("", moves, staying, states, beliefs)};
+          estimate_distributions("", std::move(moves), staying, states, beliefs)};
 }
 
 double MarkovChain::log_probability(std::span<const std::int64_t> path) const {

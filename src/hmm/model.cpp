@@ -1,13 +1,26 @@
 #include "markova/hmm/model.hpp"
 
-#include "hmm/distributions.hpp"
+#include "hmm/parameters.hpp"
 #include "hmm/passes.hpp"
 #include "markova/base/error.hpp"
 
 namespace markova::hmm {
+namespace {
 
-using Block = Passes::Block;
-using Worker = Passes::Worker;
+/// Calls `visit(frame, its states' chances)` on some threads, and returns the log-likelihood.
+template <class Visit>
+double for_each_smoothed(const Model& model, const Data& data, std::size_t threads,
+                         const Visit& visit) {
+  return Passes(data, *model.emission, threads).sum(model, Paths::all, [&](Worker& worker) {
+    const double log_z = worker.smooth();
+    const Rows<const double> chances = worker.own();
+    for (std::size_t t = 0; t < chances.rows(); ++t)
+      visit(worker.first + t, std::span(chances[t], chances.columns()));
+    return log_z;
+  });
+}
+
+}  // namespace
 
 Parameters Model::parameters() const {
   Parameters all = emission->parameters();
@@ -17,11 +30,8 @@ Parameters Model::parameters() const {
 }
 
 Model Model::with(Parameters changed) const {
-  Parameters own;
-  for (const char* name : {"start", "transitions"}) own.insert(changed.extract(name));
-  own = merged({{"start", chain.start()}, {"transitions", chain.transitions()}}, own);
-  return {{std::move(own["start"]), std::move(own["transitions"])},
-          changed.empty() ? emission : emission->with(changed)};
+  MarkovChain other = chain_with(chain, take_chain_parameters(changed));
+  return {std::move(other), changed.empty() ? emission : emission->with(changed)};
 }
 
 std::size_t Model::free_parameters() const {
@@ -41,9 +51,9 @@ double Model::log_likelihood(const Data& data, std::size_t threads) const {
 Decoding Model::viterbi(const Data& data, std::size_t threads) const {
   StatePath path(data.frames.rows);
   const double score =
-      Passes(data, *emission, threads).possible_sum(*this, [&](const Block& block, Worker& worker) {
-        const double best = Passes::decode(worker);
-        std::ranges::copy(worker.path, &path[block.first]);
+      Passes(data, *emission, threads).sum(*this, Paths::best, [&](Worker& worker) {
+        const double best = worker.decode();
+        std::ranges::copy(std::span(worker.path).subspan(worker.lead), &path[worker.first]);
         return best;
       });
   return {score, std::move(path)};
@@ -51,56 +61,51 @@ Decoding Model::viterbi(const Data& data, std::size_t threads) const {
 
 Decoding Model::most_probable_states(const Data& data, std::size_t threads) const {
   StatePath path(data.frames.rows);
-  Passes(data, *emission, threads).possible_sum(*this, [&](const Block& block, Worker& worker) {
-    const double log_z = marginals(worker.lattice, {worker.node.view()}, worker.scratch);
-    for (std::size_t t = 0; t < worker.node.rows(); ++t)
-      path[block.first + t] =
-          std::max_element(worker.node[t], worker.node[t] + states()) - worker.node[t];
-    return log_z;
+  for_each_smoothed(*this, data, threads, [&](std::size_t t, std::span<const double> chances) {
+    path[t] = std::ranges::max_element(chances) - chances.begin();
   });
-  return {log_likelihood({data.frames, data.lengths, path}, threads), path};
+  return {log_likelihood({data.frames, data.lengths, path}, threads), std::move(path)};
 }
 
 double Model::smooth(const Data& data, std::span<double> out, std::size_t threads) const {
-  return Passes(data, *emission, threads)
-      .possible_sum(*this, [&](const Block& block, Worker& worker) {
-        const double log_z = marginals(worker.lattice, {worker.node.view()}, worker.scratch);
-        for (std::size_t t = 0; t < worker.node.rows(); ++t)
-          std::copy_n(worker.node[t], states(), &out[(block.first + t) * states()]);
-        return log_z;
-      });
+  return for_each_smoothed(*this, data, threads,
+                           [&](std::size_t t, std::span<const double> chances) {
+                             std::ranges::copy(chances, &out[t * states()]);
+                           });
 }
 
 void Model::filter(const Data& data, std::span<double> out) const {
-  for_each_filtered(*this, Passes(data, *emission, 1),
-                    [&](std::size_t t, const Filter::State& state) {
-                      std::ranges::transform(state.log_chances, &out[t * states()],
-                                             [](double x) { return std::exp(x); });
-                    });
+  Passes(data, *emission, 1).for_each_filtered(*this, [&](std::size_t t, const Filter::State& now) {
+    std::ranges::transform(now.log_chances, &out[t * states()],
+                           [](double x) { return std::exp(x); });
+  });
 }
 
 void Model::forward(const Data& data, std::span<double> out) const {
-  for_each_filtered(*this, Passes(data, *emission, 1),
-                    [&](std::size_t t, const Filter::State& state) {
-                      std::ranges::transform(state.log_chances, &out[t * states()],
-                                             [&](double x) { return x + state.log_likelihood; });
-                    });
+  Passes(data, *emission, 1).for_each_filtered(*this, [&](std::size_t t, const Filter::State& now) {
+    std::ranges::transform(now.log_chances, &out[t * states()],
+                           [&](double x) { return x + now.log_likelihood; });
+  });
 }
 
+// beta[t][i] = log sum_j exp(edge[i][j] + node[t+1][j] + beta[t+1][j])
 void Model::backward(const Data& data, std::span<double> out) const {
-  Passes(data, *emission, 1).sum(*this, [&](const Block& block, Worker& worker) {
-    for (std::size_t t = worker.node.rows(); t-- > 0;) {
-      const auto beta = out.subspan((block.first + t) * states(), states());
-      if (t + 1 == worker.node.rows() || std::ranges::binary_search(block.breaks, t + 1)) {
+  const Passes passes(data, *emission, 1);
+  Matrix<double> scores;
+  for (std::size_t s = 0; s + 1 < passes.bounds().size(); ++s) {
+    const std::size_t first = passes.bounds()[s];
+    const Rows<double> node = scores.resize(passes.bounds()[s + 1] - first, states());
+    passes.score(*this, first, node);
+    for (std::size_t t = node.rows(); t-- > 0;) {
+      const auto beta = out.subspan((first + t) * states(), states());
+      if (t + 1 == node.rows()) {
         std::ranges::fill(beta, 0);
       } else {
-        chain::advance(chain.edges(), {worker.node[t + 1], states()}, beta, true);
+        chain::advance(chain.edges(), {node[t + 1], states()}, beta, true);
       }
-      std::ranges::transform(beta, std::span(worker.node[t], states()), worker.node[t],
-                             std::plus{});
+      std::ranges::transform(beta, std::span(node[t], states()), node[t], std::plus{});
     }
-    return 0.0;
-  });
+  }
 }
 
 StatePath Model::sample(std::span<double> frames, Random& random, std::int64_t first) const {
@@ -120,6 +125,26 @@ std::vector<double> Model::expected_frame(std::span<const double> chances) const
   return frame;
 }
 
+std::vector<double> Model::symbol_chances(std::span<const double> chances) const {
+  const std::vector<double>& table = emission->parameters().at("probabilities");
+  std::vector<double> symbols(table.size() / states());
+  for (std::size_t k = 0, i = 0; k < states(); ++k) {
+    for (double& chance : symbols) chance += chances[k] * table[i++];
+  }
+  return symbols;
+}
+
+std::vector<Filter::State> filters_after(const Model& model, const Data& data) {
+  const Passes passes(data, *model.emission, 1);
+  std::vector<Filter::State> states(passes.bounds().size() - 1);
+  Worker worker;
+  for (std::size_t s = 0; s < states.size(); ++s) {
+    passes.follow(model, passes.bounds()[s], passes.bounds()[s + 1], worker, states[s]);
+    if (states[s].log_likelihood == impossible) passes.refuse_as_impossible(model);
+  }
+  return states;
+}
+
 void Filter::step(std::span<const double> frame) {
   if (!state.log_chances.empty() && state.log_chances.size() != model.states())
     throw Error("the filter's state is that of another model");
@@ -128,7 +153,7 @@ void Filter::step(std::span<const double> frame) {
   const Passes passes(data, *model.emission, 1);
   Matrix<double> node(1, model.states());
   passes.score(model, 0, node.view());
-  if (!absorb(model.chain, node[0], state)) passes.refuse_as_impossible(0);
+  passes.step(model, 0, node[0], state);
 }
 
 std::vector<double> Filter::forecast(std::uint64_t steps) const {

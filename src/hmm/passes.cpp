@@ -7,69 +7,92 @@
 #include "markova/chain/rules.hpp"
 
 namespace markova::hmm {
+namespace {
 
-std::vector<std::size_t> bounds_of(std::span<const std::size_t> lengths, std::size_t frames) {
-  std::vector<std::size_t> bounds{0};
-  for (const std::size_t length : lengths)
-    bounds.push_back(bounds.back() + std::min(length, frames + 1));
-  if (lengths.empty()) bounds.push_back(frames);
-  if (bounds.back() != frames)
-    throw Error(fmt::format("the lengths must add up to the {} rows of the data", frames));
-  return bounds;
+/// The least rows in a piece of a long sequence.
+std::size_t piece_rows(std::size_t states) { return std::max<std::size_t>(16'384, 256 * states); }
+
+/// How many rows a filter takes at a time.
+std::size_t filter_rows(std::size_t states) {
+  return std::max<std::size_t>(16'384 / padded(states), 64);
 }
 
-void check_states(std::span<const std::int64_t> path, std::size_t states, bool may_be_unknown) {
-  for (const std::int64_t state : path) {
-    if (state >= (may_be_unknown ? -1 : 0) && std::cmp_less(state, states)) continue;
-    throw Error(
-        fmt::format("there is no state {}; they are numbered from 0 to {}", state, states - 1));
-  }
+/// Takes in one frame's log-densities. If it is impossible, returns false and changes nothing.
+bool absorb(const MarkovChain& chain, const double* log_densities, Filter::State& state) {
+  std::vector<double> next = chain.log_start();
+  if (!state.log_chances.empty()) chain::advance(chain.edges(), state.log_chances, next);
+  for (double& value : next) value += *log_densities++;
+  const double top = std::ranges::max(next);
+  if (!(top > impossible)) return false;
+  double sum = 0;
+  for (const double value : next) sum += std::exp(value - top);
+  const double total = top + std::log(sum);
+  for (double& value : next) value -= total;
+  state = {std::move(next), state.log_likelihood + total};
+  return true;
 }
 
-void count_path(std::span<const std::int64_t> path, std::span<double> first,
-                std::span<double> moves) {
-  if (!path.empty()) first[path[0]] += 1;
-  for (std::size_t t = 1; t < path.size(); ++t) moves[path[t - 1] * first.size() + path[t]] += 1;
-}
+}  // namespace
 
 Passes::Passes(const Data& data, const Emission& emission, std::size_t threads)
     : data_(data), bounds_(bounds_of(data.lengths, data.frames.rows)), threads_(threads) {
-  const Frames frames = data.frames;
-  if (frames.columns != emission.columns())
-    throw Error(fmt::format("the model reads {} columns, and the data has {}", emission.columns(),
-                            frames.columns));
-  if (!data.states.empty() && data.states.size() != frames.rows)
-    throw Error(fmt::format("{} states were given for {} rows", data.states.size(), frames.rows));
-  check_states(data.states, emission.states(), true);
-  const double* end = frames.values + frames.rows * frames.columns;
-  if (const double* wild =
-          std::find_if(frames.values, end, [](double x) { return std::abs(x) > 1e150; });
-      wild != end) {
-    refuse((wild - frames.values) / frames.columns,
-           fmt::format("{} is beyond the limit of 1e150", *wild));
-  }
-  for (std::size_t t = 0; t < frames.rows; ++t) {
-    if (const std::string fault = emission.fault_of(frames[t]); !fault.empty()) refuse(t, fault);
-  }
+  plan(emission.states());
+  check(emission);
+}
 
-  const std::size_t stride = padded(emission.states());
+void Passes::plan(std::size_t states) {
+  const std::size_t rows = data_.frames.rows;
+  const std::size_t stride = padded(states);
   for (std::size_t s = 0; s + 1 < bounds_.size(); ++s) {
-    if (bounds_[s] == bounds_[s + 1]) continue;
-    if (blocks_.empty() || (bounds_[s + 1] - blocks_.back().first) * stride > 8192) {
-      blocks_.push_back({bounds_[s]});
-    } else {
-      blocks_.back().breaks.push_back(bounds_[s] - blocks_.back().first);
+    const std::size_t first = bounds_[s];
+    const std::size_t last = bounds_[s + 1];
+    if (first == last) continue;
+    if (!blocks_.empty() && (last - blocks_.back().first) * stride <= 8192) {
+      blocks_.back().breaks.push_back(first - blocks_.back().first);
+      blocks_.back().last = last;
+      continue;
     }
-    blocks_.back().last = bounds_[s + 1];
+    const std::size_t pieces = std::max<std::size_t>((last - first) / piece_rows(states), 1);
+    for (std::size_t k = 0; k < pieces; ++k) {
+      const auto [from, to] = part(last - first, pieces, k);
+      blocks_.push_back({.first = first + from, .last = first + to, .continues = k > 0});
+    }
   }
   const std::size_t count =
-      std::min({threads_.count(), blocks_.size(), frames.rows * stride / 20'000 + 1});
+      std::min({threads_.count(), blocks_.size(), rows * stride / 20'000 + 1});
   for (std::size_t k = 1; k <= count; ++k) {
     workers_.push_back({k - 1});
     const auto before = [&](const Block& block) {
-      return (block.first + block.last) / 2 < frames.rows * k / count;
+      return (block.first + block.last) / 2 < rows * k / count;
     };
     cuts_.push_back(std::ranges::partition_point(blocks_, before) - blocks_.begin());
+  }
+}
+
+void Passes::check(const Emission& emission) const {
+  const Frames frames = data_.frames;
+  if (frames.columns != emission.columns())
+    throw Error(fmt::format("the model reads {} columns, and the data has {}", emission.columns(),
+                            frames.columns));
+  if (!data_.states.empty() && data_.states.size() != frames.rows)
+    throw Error(fmt::format("{} states were given for {} rows", data_.states.size(), frames.rows));
+  check_states(data_.states, emission.states(), true);
+  std::vector<std::pair<std::size_t, std::string>> faults(workers());
+  threads_.run(workers(), [&](std::size_t k) {
+    for (auto [t, last] = part(frames.rows, faults.size(), k); t < last; ++t) {
+      for (const double x : frames[t]) {
+        if (!(std::abs(x) > 1e150)) continue;
+        faults[k] = {t, fmt::format("{} is beyond the limit of 1e150", x)};
+        return;
+      }
+      if (std::string fault = emission.fault_of(frames[t]); !fault.empty()) {
+        faults[k] = {t, std::move(fault)};
+        return;
+      }
+    }
+  });
+  for (const auto& [frame, cause] : faults) {
+    if (!cause.empty()) refuse(frame, cause);
   }
 }
 
@@ -82,46 +105,103 @@ void Passes::score(const Model& model, std::size_t first, Rows<double> node) con
   }
 }
 
-void Passes::make_lattice(const Model& model, const Block& block, Worker& worker) const {
-  const std::size_t rows = block.last - block.first;
+void Passes::make_lattice(const Model& model, const Piece& piece, Worker& worker) const {
+  worker.first = piece.first;
+  worker.last = piece.last;
+  worker.lead = piece.before ? 1 : 0;
+  const std::size_t rows = worker.lead + piece.last - piece.first;
   require_memory(32.0 * padded(model.states()) * rows, "so long a sequence", "split it");
-  score(model, block.first, worker.node.resize(rows, model.states()));
-  worker.lattice = {.node = worker.node.view(),
+  worker.lattice = {.node = worker.node.resize(rows, model.states()),
                     .edges = &model.chain.edges(),
-                    .start = model.chain.log_start(),
-                    .breaks = block.breaks};
+                    .breaks = piece.breaks};
+  score(model, piece.first, worker.own());
+  if (piece.before) {
+    std::ranges::copy(piece.before->first, worker.node[0]);
+  } else {
+    worker.lattice.start = model.chain.log_start();
+  }
+  if (piece.after) worker.lattice.end = piece.after->end;
 }
 
-double Passes::sum(const Model& model, const Visit& visit) {
-  return sum_blocks(model, [&](const Block& block, Worker& worker) {
-    make_lattice(model, block, worker);
-    return visit(block, worker);
+std::vector<std::optional<Joint>> Passes::find_joints(const Model& model, Paths paths) {
+  std::vector<std::optional<Joint>> joints(blocks_.size() + 1);
+  if (std::ranges::none_of(blocks_, &Block::continues) || !mixes(model.chain)) return joints;
+  // A row of the search costs as much as one of a pass for each state, so this bounds the waste.
+  const std::size_t reach = piece_rows(model.states()) / model.states() / 8;
+  threads_.run(workers(), [&](std::size_t k) {
+    for (std::size_t b = cuts_[k]; b < cuts_[k + 1]; ++b) {
+      if (!blocks_[b].continues) continue;
+      const Rows<double> around = workers_[k].node.resize(2 * reach + 1, model.states());
+      score(model, blocks_[b].first - 1 - reach, around);
+      joints[b] = joint_within(around, model.chain, paths);
+    }
   });
+  return joints;
+}
+
+double Passes::sum_pieces(const Model& model, Paths paths,
+                          const std::function<double(const Piece&, Worker&)>& visit) {
+  if (model.emission->states() != model.states())
+    throw Error("the chain and the emissions have different numbers of states");
+  const std::vector<std::optional<Joint>> joints = find_joints(model, paths);
+  const auto joint = [&](std::size_t b) { return joints[b] ? &*joints[b] : nullptr; };
+  const auto begins = [&](std::size_t b) {
+    return b == blocks_.size() || !blocks_[b].continues || joints[b];
+  };
+  std::vector<double> sums(workers());
+  threads_.run(workers(), [&](std::size_t k) {
+    double total = 0;
+    for (std::size_t b = cuts_[k]; b < cuts_[k + 1]; ++b) {
+      if (!begins(b)) continue;
+      std::size_t next = b + 1;
+      while (!begins(next)) ++next;
+      total += visit(
+          {blocks_[b].first, blocks_[next - 1].last, blocks_[b].breaks, joint(b), joint(next)},
+          workers_[k]);
+    }
+    sums[k] = total;
+  });
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+double Passes::sum(const Model& model, Paths paths, const Visit& visit) {
+  const double total = sum_pieces(model, paths, [&](const Piece& piece, Worker& worker) {
+    make_lattice(model, piece, worker);
+    return visit(worker);
+  });
+  if (!(total > impossible)) refuse_as_impossible(model);
+  return total;
+}
+
+void Passes::refuse_as_impossible(const Model& model) const {
+  for_each_filtered(model, [](auto, const auto&) {});
+  throw Error("the model gives the data no probability");
 }
 
 double Passes::log_likelihood(const Model& model) {
-  return sum_blocks(model, [&](const Block& block, Worker& worker) {
-    if ((block.last - block.first) * padded(model.states()) > std::size_t{1} << 22) {
+  return sum_pieces(model, Paths::all, [&](const Piece& piece, Worker& worker) {
+    if ((piece.last - piece.first) * padded(model.states()) > std::size_t{1} << 22) {
       Filter::State state;
-      follow(model, block.first, block.last, worker, state);
+      if (piece.before) state.log_chances = piece.before->first;
+      follow(model, piece.first, piece.last, worker, state);
       return state.log_likelihood;
     }
-    make_lattice(model, block, worker);
+    make_lattice(model, piece, worker);
     return log_partition(worker.lattice, worker.scratch);
   });
 }
 
-// The marginals at the end of a piece carry the sequence on. One that has underflowed is lost,
-// which is harmless only if every state is fed by the others. Otherwise all is in logarithms.
+// The marginals at the end of some rows carry the sequence on. One that has underflowed is lost,
+// so unless the chain mixes, all is in logarithms.
 void Passes::follow(const Model& model, std::size_t first, std::size_t last, Worker& worker,
                     Filter::State& state) const {
   const std::size_t states = model.states();
-  const std::size_t most = std::max<std::size_t>(16'384 / padded(states), 64);
-  const bool mixes = std::ranges::min(model.chain.transitions()) >= 1e-100;
+  const std::size_t most = filter_rows(states);
+  const bool scaled = mixes(model.chain);
   for (; first < last && state.log_likelihood > impossible; first += most) {
     make_lattice(model, {first, std::min(first + most, last)}, worker);
     const std::size_t rows = worker.node.rows();
-    if (!mixes) {
+    if (!scaled) {
       std::size_t t = 0;
       while (t < rows && absorb(model.chain, worker.node[t], state)) ++t;
       if (t < rows) state.log_likelihood = impossible;
@@ -130,38 +210,36 @@ void Passes::follow(const Model& model, std::size_t first, std::size_t last, Wor
     std::vector<double> start = model.chain.log_start();
     if (!state.log_chances.empty()) chain::advance(model.chain.edges(), state.log_chances, start);
     worker.lattice.start = start;
-    state.log_likelihood += marginals(worker.lattice, {worker.node.view()}, worker.scratch);
+    state.log_likelihood += worker.smooth();
     state.log_chances.resize(states);
     for (std::size_t k = 0; k < states; ++k)
       state.log_chances[k] = std::log(worker.node[rows - 1][k]);
   }
 }
 
-double Passes::sum_blocks(const Model& model, const Visit& visit) {
-  if (model.emission->states() != model.states())
-    throw Error("the chain and the emissions have different numbers of states");
-  std::vector<double> sums(workers());
-  threads_.run(workers(), [&](std::size_t k) {
-    Worker& worker = workers_[k];
-    double total = 0;
-    for (const Block& block : std::span(blocks_).subspan(cuts_[k], cuts_[k + 1] - cuts_[k])) {
-      total += visit(block, worker);
+void Passes::for_each_filtered(
+    const Model& model, const std::function<void(std::size_t, const Filter::State&)>& visit) const {
+  const std::size_t most = filter_rows(model.states());
+  Matrix<double> node;
+  for (std::size_t s = 0; s + 1 < bounds_.size(); ++s) {
+    Filter::State state;
+    for (std::size_t first = bounds_[s]; first < bounds_[s + 1]; first += most) {
+      score(model, first, node.resize(std::min(most, bounds_[s + 1] - first), model.states()));
+      for (std::size_t t = 0; t < node.rows(); ++t) {
+        step(model, first + t, node[t], state);
+        visit(first + t, state);
+      }
     }
-    sums[k] = total;
-  });
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
+  }
 }
 
-double Passes::possible_sum(const Model& model, const Visit& visit) {
-  const double total = sum(model, visit);
-  if (total > impossible) return total;
-  for_each_filtered(model, *this, [](auto, const auto&) {});
-  throw Error("the model gives the data no probability");
-}
-
-double Passes::decode(Worker& worker) {
-  worker.path.resize(worker.node.rows());
-  return chain::viterbi<double>(worker.lattice, worker.path, worker.scratch).value_or(impossible);
+void Passes::step(const Model& model, std::size_t frame, const double* log_densities,
+                  Filter::State& state) const {
+  if (absorb(model.chain, log_densities, state)) return;
+  refuse(frame,
+         fmt::format(
+             "no state that can be reached there emits {}; loosen the model, or fit it with priors",
+             fmt::join(data_.frames[frame], " ")));
 }
 
 void Passes::refuse(std::size_t frame, const std::string& cause) const {
@@ -170,40 +248,6 @@ void Passes::refuse(std::size_t frame, const std::string& cause) const {
                                         : fmt::format("sequence {}, position {}",
                                                       start - bounds_.begin(), frame - *start);
   throw Error(place + ": " + cause);
-}
-
-void Passes::refuse_as_impossible(std::size_t frame) const {
-  refuse(frame,
-         fmt::format(
-             "no state that can be reached there emits {}; loosen the model, or fit it with priors",
-             fmt::join(data_.frames[frame], " ")));
-}
-
-bool absorb(const MarkovChain& chain, const double* log_densities, Filter::State& state) {
-  std::vector<double> next = chain.log_start();
-  if (!state.log_chances.empty()) chain::advance(chain.edges(), state.log_chances, next);
-  for (double& value : next) value += *log_densities++;
-  const double top = std::ranges::max(next);
-  if (!(top > impossible)) return false;
-  double sum = 0;
-  for (const double value : next) sum += std::exp(value - top);
-  for (double& value : next) value -= top + std::log(sum);
-  state = {std::move(next), state.log_likelihood + top + std::log(sum)};
-  return true;
-}
-
-void for_each_filtered(const Model& model, const Passes& passes,
-                       const std::function<void(std::size_t, const Filter::State&)>& visit) {
-  Matrix<double> node;
-  for (std::size_t s = 0; s + 1 < passes.bounds().size(); ++s) {
-    const std::size_t first = passes.bounds()[s];
-    passes.score(model, first, node.resize(passes.bounds()[s + 1] - first, model.states()));
-    Filter::State state;
-    for (std::size_t t = 0; t < node.rows(); ++t) {
-      if (!absorb(model.chain, node[t], state)) passes.refuse_as_impossible(first + t);
-      visit(first + t, state);
-    }
-  }
 }
 
 }  // namespace markova::hmm

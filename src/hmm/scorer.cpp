@@ -7,7 +7,7 @@ namespace markova::hmm {
 void Scorer::add(const Data& piece, bool open) {
   const Passes passes(piece, *model_.emission, 1);
   const std::vector<std::size_t>& bounds = passes.bounds();
-  Passes::Worker worker;
+  Worker worker;
   std::size_t first = 0;  // The sequences [first, last) are whole.
   std::size_t last = bounds.size() - 1;
   if (std::exchange(is_open_, open)) {

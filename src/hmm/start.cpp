@@ -1,6 +1,9 @@
 #include "hmm/start.hpp"
 
-#include "hmm/distributions.hpp"
+#include <numeric>
+
+#include "hmm/cluster.hpp"
+#include "hmm/parameters.hpp"
 
 namespace markova::hmm {
 namespace {
@@ -101,37 +104,47 @@ Pooled::Pooled(const Passes& passes, const Ranks& ranks, bool whole_sequences) {
   data.states = states_;
 }
 
-Model starting_point(const std::shared_ptr<const Emission>& emission, const Passes& passes,
-                     const FitOptions& options, std::size_t restart, Random& random) {
+Starts::Starts(std::shared_ptr<const Emission> family, Parameters given, bool left_to_right)
+    : family_(std::move(family)),
+      of_emission_(std::move(given)),
+      of_chain_(take_chain_parameters(of_emission_)),
+      left_to_right_(left_to_right) {}
+
+bool Starts::are_guesses() const {
+  return !left_to_right_ && of_emission_.size() == of_emission_.count("weights");
+}
+
+Model Starts::make(const Passes& passes, const Beliefs& beliefs, std::size_t restart,
+                   Random& random) const {
   const Data& data = passes.data();
-  const std::size_t states = emission->states();
-  Model model =
-      Model{first_chain(states, options.left_to_right, restart % 3 == 2 ? 0 : 0.7), emission}.with(
-          options.given);
-  const auto given = std::ranges::count_if(model.emission->parameters(), [&](const auto& entry) {
-    return options.given.contains(entry.first);
-  });
-  const auto needed =
-      model.emission->parameters().size() -
-      (options.given.contains("means") && !options.given.contains("weights") ? 1 : 0);
-  if (given > 0 && std::cmp_equal(given, needed)) return model;
+  const std::size_t states = family_->states();
+  Model model{
+      chain_with(first_chain(states, left_to_right_, restart % 3 == 2 ? 0 : 0.7), of_chain_),
+      family_->with(of_emission_)};
+  // A mixture's weights may stay equal.
+  const auto is_set = [&](const auto& entry) {
+    return of_emission_.contains(entry.first) || entry.first == "weights";
+  };
+  if (!of_emission_.empty() && std::ranges::all_of(model.emission->parameters(), is_set))
+    return model;
 
   StatePath guess(data.states.begin(), data.states.end());
   if (std::ranges::all_of(guess, [](std::int64_t state) { return state < 0; })) {
-    if (options.given.contains("means")) {
-      guess.assign(data.frames.rows,
-                   -1);  // A cluster's spread would belong to another state's mean.
+    if (of_emission_.contains("means")) {
+      // A cluster's spread would belong to another state's mean.
+      guess.assign(data.frames.rows, -1);
     } else if (never_goes_back(model.chain)) {
       guess = equal_parts(passes.bounds(), states);
-    } else if (!emission->has_distances()) {
+    } else if (!family_->has_distances()) {
       guess = by_symbols(data.frames, states, random);
     } else {
       guess = restart % 3 == 1 ? by_stretches(data.frames, states, random)
                                : cluster(data.frames, states, random);
     }
   }
-  model.emission = emission->with(emission->initial(data.frames, guess, options.beliefs, random));
-  return model.with(options.given);
+  model.emission =
+      family_->with(family_->initial(data.frames, guess, beliefs, random))->with(of_emission_);
+  return model;
 }
 
 Model in_order(const Model& model, std::vector<std::size_t>& order) {

@@ -2,7 +2,6 @@
 
 #include "base/ranks.hpp"
 #include "hmm/passes.hpp"
-#include "markova/hmm/fit.hpp"
 
 namespace markova::hmm {
 
@@ -20,10 +19,22 @@ class Pooled {
   StatePath states_;
 };
 
-/// Where a fit starts. Restarts differ in the kind of guess as well as in its random numbers.
-[[nodiscard]] Model starting_point(const std::shared_ptr<const Emission>& emission,
-                                   const Passes& passes, const FitOptions& options,
-                                   std::size_t restart, Random& random);
+/// Where fits start.
+class Starts {
+ public:
+  Starts(std::shared_ptr<const Emission> family, Parameters given, bool left_to_right);
+
+  /// Whether nothing says what each state stands for, apart from the data's known states.
+  [[nodiscard]] bool are_guesses() const;
+  /// Restarts differ in the kind of guess as well as in its random numbers.
+  [[nodiscard]] Model make(const Passes& passes, const Beliefs& beliefs, std::size_t restart,
+                           Random& random) const;
+
+ private:
+  std::shared_ptr<const Emission> family_;
+  Parameters of_emission_, of_chain_;  ///< Those given.
+  bool left_to_right_;
+};
 
 /// The same model with its states in ascending order of their means; `order` receives the old
 /// numbers.

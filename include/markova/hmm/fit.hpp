@@ -39,7 +39,7 @@ struct Fitted {
 
 /// Baum-Welch, which is counting where `data.states` are known. `emission` gives the family. With
 /// nothing given or known, states come out in the order of their means.
-[[nodiscard]] Fitted fit(const std::shared_ptr<const Emission>& emission, const Data& data,
-                         const FitOptions& options = {});
+[[nodiscard]] Fitted fit(std::shared_ptr<const Emission> emission, const Data& data,
+                         FitOptions options = {});
 
 }  // namespace markova::hmm

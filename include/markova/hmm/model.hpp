@@ -56,6 +56,8 @@ struct Model {
   StatePath sample(std::span<double> frames, Random& random, std::int64_t first = -1) const;
   /// The expected frame under a distribution of states.
   [[nodiscard]] std::vector<double> expected_frame(std::span<const double> chances) const;
+  /// For a categorical emission: each symbol's probability under a distribution of states.
+  [[nodiscard]] std::vector<double> symbol_chances(std::span<const double> chances) const;
 };
 
 /// Follows one sequence as it arrives. To save it, keep `state`.
@@ -71,6 +73,9 @@ struct Filter {
   /// The distribution of states `steps` after the last frame, which before any is the start.
   [[nodiscard]] std::vector<double> forecast(std::uint64_t steps = 0) const;
 };
+
+/// The state of a filter at the end of each sequence.
+[[nodiscard]] std::vector<Filter::State> filters_after(const Model& model, const Data& data);
 
 /// A model of one of markova's families, as its file holds it.
 struct Saved {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "markova/hmm/fit.hpp"
+#include "markova/hmm/emission.hpp"
 #include "support/simd.hpp"
 
 // tests/python/test_hmm.py holds the models to enumeration and to hmmlearn.
@@ -38,6 +38,33 @@ TEST(Gaussian, DensitiesAndEstimatesFollowTheirFormulasOnEveryTarget) {
         EXPECT_NEAR(fitted.at("means").back(), 2, 1e-12);
         EXPECT_NEAR(fitted.at("covariances").back(), 2.8, 1e-12);
         EXPECT_NEAR(fitted.at("covariances")[1], 0.6, 1e-12);
+      }
+    }
+  });
+}
+
+TEST(Categorical, DensitiesAreTheTablesLogarithmsOnEveryTarget) {
+  constexpr std::size_t width = 600;  // The symbols 1 and 513 share a slot of the kernel's.
+  const std::vector<double> symbols = {1, 513, 1, 1, std::nan(""), 0, 2, 513, 0};
+  test::on_every_target([&] {
+    for (const std::size_t states : {1, 5, 19}) {
+      std::vector<double> table(states * width);
+      for (std::size_t k = 0; k < states; ++k) {
+        table[k * width + 1] = 1.0 / (k + 2);
+        table[k * width + 513] = 1 - 1.0 / (k + 2);
+        table[k * width + 2] = 1e-310;
+      }
+      const auto emission =
+          Family{"categorical", states, width}.emission()->with({{"probabilities", table}});
+      Matrix<double> out(symbols.size(), states);
+      emission->log_densities({symbols.data(), symbols.size(), 1}, out.view());
+      for (std::size_t t = 0; t < symbols.size(); ++t) {
+        for (std::size_t k = 0; k < states; ++k) {
+          EXPECT_DOUBLE_EQ(out[t][k],
+                           std::isnan(symbols[t])
+                               ? 0
+                               : std::log(table[k * width + static_cast<std::size_t>(symbols[t])]));
+        }
       }
     }
   });
