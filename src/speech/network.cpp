@@ -82,13 +82,9 @@ Network::Network(const Recognizer& model, const std::vector<Words>& slots,
   edges_.emplace(nodes.size(), moves, never).assign(listed);
 }
 
-chain::Lattice<double> Network::lattice(Rows<const double> densities) {
-  require_memory(40.0 * densities.rows() * nodes.size(), "so long a recording", "split it");
-  const Rows<double> node = node_.resize(densities.rows(), nodes.size());
-  for (std::size_t t = 0; t < node.rows(); ++t) {
-    for (std::size_t n = 0; n < nodes.size(); ++n) node[t][n] = densities[t][nodes[n].state];
-  }
-  return {node, &*edges_, start_, end_};
+Rows<double> Network::scores(std::size_t frames) {
+  require_memory(40.0 * frames * nodes.size(), "so long a recording", "split it");
+  return node_.resize(frames, nodes.size());
 }
 
 }  // namespace markova::speech

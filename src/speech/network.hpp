@@ -19,12 +19,18 @@ class Network {
     std::size_t state;
     const std::string* word;  ///< Null in silence.
     bool begins_word;
+
+    [[nodiscard]] std::size_t phone() const { return state / states_per_phone; }
+    [[nodiscard]] std::size_t place() const { return state % states_per_phone; }
   };
   std::vector<Node> nodes;
   std::vector<chain::Move> moves;  ///< Ascending.
 
-  /// Valid until the next call. `densities` are those of the model's states.
-  chain::Lattice<double> lattice(Rows<const double> densities);
+  /// Room for the nodes' log-densities, which the caller fills for `lattice`.
+  Rows<double> scores(std::size_t frames);
+  [[nodiscard]] chain::Lattice<double> lattice() const {
+    return {node_.view(), &edges_.value(), start_, end_};
+  }
 
  private:
   std::vector<double> start_, end_;

@@ -20,9 +20,14 @@ Transcript transcribe(const Recognizer& model, const Audio& audio, Network netwo
   const std::vector<double> features = features_of(audio);
   Matrix<double> densities(frames_of(features).rows, model.stay.size());
   model.emission->log_densities(frames_of(features), densities.view());
+  const Rows<double> scores = network.scores(densities.rows());
+  for (std::size_t t = 0; t < scores.rows(); ++t) {
+    for (std::size_t n = 0; n < scores.columns(); ++n)
+      scores[t][n] = densities[t][network.nodes[n].state];
+  }
   std::vector<chain::Label> path(densities.rows());
   chain::Workspace<double> scratch;
-  if (!chain::viterbi<double>(network.lattice(densities.view()), path, scratch)) {
+  if (!chain::viterbi<double>(network.lattice(), path, scratch)) {
     throw InputError(
         {audio.name, 0, "it is too short for the words", "give 30 ms or more for each phone"});
   }
@@ -33,8 +38,7 @@ Transcript transcribe(const Recognizer& model, const Audio& audio, Network netwo
     const bool enters = t == 0 || path[t] != path[t - 1];
     const double now = static_cast<double>(t) / 100;
     if (enters && node.begins_word) transcript.words.push_back({*node.word, now});
-    if (enters && node.state % states_per_phone == 0)
-      transcript.phones.push_back({model.phones[node.state / states_per_phone], now});
+    if (enters && node.place() == 0) transcript.phones.push_back({model.phones[node.phone()], now});
     transcript.words.back().end = transcript.phones.back().end = static_cast<double>(t + 1) / 100;
   }
   return transcript;

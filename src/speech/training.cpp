@@ -6,38 +6,114 @@
 #include <set>
 
 #include "base/threads.hpp"
+#include "hmm/statistics.hpp"
 #include "markova/base/error.hpp"
 #include "speech/network.hpp"
 
 namespace markova::speech {
 namespace {
 
+/// While training, each phone has an emission of its own, so that a frame costs nothing for the
+/// phones that it cannot be.
+using Emissions = std::vector<std::shared_ptr<const hmm::Emission>>;
+
 struct Sums {
-  std::vector<double> emission, stays, frames;
+  std::vector<hmm::Statistics> phones;  ///< The moves are [state, stays or leaves].
   double log_likelihood = 0;
 };
 
-void expect(const Recognizer& model, const Utterance& utterance, chain::Workspace<double>& scratch,
-            Sums& sums) {
-  const hmm::Frames frames = frames_of(utterance.features);
-  Network network(model, slots_of(utterance.words));
-  Matrix<double> by_state(frames.rows, model.stay.size());
-  model.emission->log_densities(frames, by_state.view());
-  Matrix<double> by_node(frames.rows, network.nodes.size());
-  std::vector<double> totals(network.moves.size());
-  const double log_z =
-      chain::marginals(network.lattice(by_state.view()), {by_node.view(), totals}, scratch);
-  sums.log_likelihood += log_z;
-  by_state.assign(frames.rows, model.stay.size(), 0);
-  for (std::size_t t = 0; t < frames.rows; ++t) {
-    for (std::size_t n = 0; const Network::Node& node : network.nodes) {
-      by_state[t][node.state] += by_node[t][n];
-      sums.frames[node.state] += by_node[t][n++];
+/// The E step, with one thread's scratch.
+class Expectation {
+ public:
+  Expectation(const Recognizer& model, const Emissions& emissions)
+      : sums{{emissions.size(), {.moves = std::vector(2 * states_per_phone, 0.0)}}},
+        model_(model),
+        emissions_(emissions) {}
+
+  void add(const Utterance& utterance) {
+    const hmm::Frames frames = frames_of(utterance.features);
+    Network network(model_, slots_of(utterance.words));
+    std::map<std::size_t, std::vector<std::size_t>> nodes_of;  // By phone.
+    for (std::size_t n = 0; const Network::Node& node : network.nodes)
+      nodes_of[node.phone()].push_back(n++);
+
+    const Rows<double> by_node = network.scores(frames.rows);
+    for (const auto& [phone, nodes] : nodes_of) {
+      emissions_[phone]->log_densities(frames, by_state_.resize(frames.rows, states_per_phone));
+      for (std::size_t t = 0; t < frames.rows; ++t) {
+        for (const std::size_t n : nodes) by_node[t][n] = by_state_[t][network.nodes[n].place()];
+      }
+    }
+    std::vector<double> totals(network.moves.size());
+    sums.log_likelihood += chain::marginals(network.lattice(), {by_node, totals}, scratch_);
+
+    for (std::size_t k = 0; k < totals.size(); ++k) {
+      const auto [from, to] = network.moves[k];
+      moves_of(network.nodes[from])[from == to ? 0 : 1] += totals[k];
+    }
+    for (std::size_t n = 0; n < network.nodes.size(); ++n)
+      moves_of(network.nodes[n])[1] += by_node[frames.rows - 1][n];
+    for (const auto& [phone, nodes] : nodes_of) {
+      by_state_.assign(frames.rows, states_per_phone, 0);
+      for (std::size_t t = 0; t < frames.rows; ++t) {
+        for (const std::size_t n : nodes) by_state_[t][network.nodes[n].place()] += by_node[t][n];
+      }
+      accumulate(phone, frames);
     }
   }
-  for (std::size_t k = 0; const auto [from, to] : network.moves)
-    sums.stays[network.nodes[from].state] += totals[k++] * (from == to ? 1 : 0);
-  model.emission->accumulate(frames, by_state.view(), sums.emission);
+
+  Sums sums;
+
+ private:
+  double* moves_of(const Network::Node& node) {
+    return &sums.phones[node.phone()].moves[2 * node.place()];
+  }
+
+  /// Adds the stretches of frames in which the phone has more than a negligible weight.
+  void accumulate(std::size_t phone, hmm::Frames frames) {
+    const auto counts = [&](std::size_t t) {
+      return std::accumulate(by_state_[t], by_state_[t] + states_per_phone, 0.0) > 1e-9;
+    };
+    for (std::size_t first = 0; first < frames.rows; ++first) {
+      std::size_t last = first;
+      while (last < frames.rows && counts(last)) ++last;
+      if (last == first) continue;
+      emissions_[phone]->accumulate(frames.slice(first, last), by_state_.view().slice(first, last),
+                                    sums.phones[phone].emission);
+      first = last;
+    }
+  }
+
+  const Recognizer& model_;
+  const Emissions& emissions_;
+  Matrix<double> by_state_;
+  chain::Workspace<double> scratch_;
+};
+
+Sums expect(const Recognizer& model, const Emissions& emissions,
+            std::span<const Utterance> utterances, const Threads& threads) {
+  std::vector<Sums> parts(std::min(threads.count(), utterances.size()));
+  threads.run(parts.size(), [&](std::size_t k) {
+    Expectation expectation(model, emissions);
+    for (std::size_t u = k; u < utterances.size(); u += parts.size())
+      expectation.add(utterances[u]);
+    parts[k] = std::move(expectation.sums);
+  });
+  for (const Sums& other : std::span(parts).subspan(1)) {
+    for (std::size_t p = 0; p < emissions.size(); ++p) parts[0].phones[p].add(other.phones[p]);
+    parts[0].log_likelihood += other.log_likelihood;
+  }
+  return std::move(parts[0]);
+}
+
+/// One emission with the states of all the parts, in order.
+std::shared_ptr<const hmm::Emission> joined(const Emissions& parts, std::size_t mixtures) {
+  hmm::Parameters all;
+  for (const auto& emission : parts) {
+    for (const auto& [name, values] : emission->parameters())
+      all[name].insert(all[name].end(), values.begin(), values.end());
+  }
+  return family_of(all["weights"].size() / mixtures, mixtures).emission()->with(all);
 }
 
 /// Splits each state's heaviest components until it has `mixtures`.
@@ -98,15 +174,15 @@ Recognizer vocabulary_of(std::span<const Utterance> utterances, const Lexicon& l
   return model;
 }
 
-/// The mean and variance of all frames.
-hmm::Parameters moments_of(std::span<const Utterance> utterances) {
+/// One state, with the mean and variance of all frames.
+std::shared_ptr<const hmm::Emission> fitted_to_all(std::span<const Utterance> utterances) {
   const auto single = family_of(1, 1).emission();
   std::vector<double> statistics;
   for (const Utterance& utterance : utterances) {
     const hmm::Frames frames = frames_of(utterance.features);
     single->accumulate(frames, Matrix<double>(frames.rows, 1, 1).view(), statistics);
   }
-  return single->estimate(statistics, {{{"floor", {1e-6}}}});
+  return single->with(single->estimate(statistics, {{{"floor", {1e-6}}}}));
 }
 
 }  // namespace
@@ -116,50 +192,39 @@ Recognizer Recognizer::train(std::span<const Utterance> utterances, const Lexico
   if (options.mixtures == 0 || options.mixtures > 1024 || options.iterations == 0)
     throw Error("training needs 1 to 1,024 mixtures and at least one iteration");
   Recognizer model = vocabulary_of(utterances, lexicon);
-  const std::size_t states = states_per_phone * model.phones.size();
-  model.stay.assign(states, 0.6);
-  const hmm::Parameters whole = moments_of(utterances);
-  hmm::Parameters flat;
-  for (const auto& [name, values] : whole) {
-    for (std::size_t k = 0; k < states; ++k)
-      flat[name].insert(flat[name].end(), values.begin(), values.end());
-  }
-  model.emission = family_of(states, 1).emission()->with(flat);
+  model.stay.assign(states_per_phone * model.phones.size(), 0.6);
+  const auto whole = fitted_to_all(utterances);
+  Emissions emissions(model.phones.size(), joined(Emissions(states_per_phone, whole), 1));
   // Each variance is drawn towards the data's as if by one frame, and stays above a hundredth of
   // it.
+  const std::vector<double>& variances = whole->parameters().at("covariances");
   hmm::Beliefs beliefs{
-      {{"weights", {1.01}}, {"covariances", whole.at("covariances")}, {"covariances_weight", {1}}}};
-  for (const double variance : whole.at("covariances"))
-    beliefs.priors["floor"].push_back(variance / 100);
+      {{"weights", {1.01}}, {"covariances", variances}, {"covariances_weight", {1}}}};
+  for (const double variance : variances) beliefs.priors["floor"].push_back(variance / 100);
 
   const Threads threads(options.threads);
   const auto iterate = [&](std::size_t mixtures) {
-    std::vector<Sums> sums(std::min(threads.count(), utterances.size()),
-                           {{}, std::vector(states, 0.0), std::vector(states, 0.0)});
-    threads.run(sums.size(), [&](std::size_t k) {
-      chain::Workspace<double> scratch;
-      for (std::size_t u = k; u < utterances.size(); u += sums.size())
-        expect(model, utterances[u], scratch, sums[k]);
-    });
-    Sums& all = sums[0];
-    for (const Sums& other : std::span(sums).subspan(1)) {
-      for (const auto part : {&Sums::emission, &Sums::stays, &Sums::frames})
-        std::ranges::transform(other.*part, all.*part, (all.*part).begin(), std::plus{});
-      all.log_likelihood += other.log_likelihood;
+    const Sums sums = expect(model, emissions, utterances, threads);
+    double frames = 0;
+    for (std::size_t p = 0; p < emissions.size(); ++p) {
+      const hmm::Statistics& own = sums.phones[p];
+      if (!own.emission.empty())
+        emissions[p] = emissions[p]->with(emissions[p]->estimate(own.emission, beliefs));
+      for (std::size_t k = 0; k < states_per_phone; ++k) {
+        const double visits = own.moves[2 * k] + own.moves[2 * k + 1];
+        model.stay[p * states_per_phone + k] = (own.moves[2 * k] + 1) / (visits + 2);
+        frames += visits;
+      }
     }
-    model.emission = model.emission->with(model.emission->estimate(all.emission, beliefs));
-    for (std::size_t k = 0; k < states; ++k)
-      model.stay[k] = (all.stays[k] + 1) / (all.frames[k] + 2);
-    if (options.observe)
-      options.observe(mixtures, all.log_likelihood /
-                                    std::accumulate(all.frames.begin(), all.frames.end(), 0.0));
+    if (options.observe) options.observe(mixtures, sums.log_likelihood / frames);
   };
   for (std::size_t i = 0; i < 2 * options.iterations; ++i) iterate(1);
   for (std::size_t mixtures = 1; mixtures < options.mixtures;) {
     mixtures = std::min(2 * mixtures, options.mixtures);
-    model.emission = split(*model.emission, mixtures);
+    for (auto& emission : emissions) emission = split(*emission, mixtures);
     for (std::size_t i = 0; i < options.iterations; ++i) iterate(mixtures);
   }
+  model.emission = joined(emissions, options.mixtures);
   return model;
 }
 
