@@ -57,8 +57,8 @@ class Recognizer:
         transcripts: Iterable[Words],
         lexicon: str | os.PathLike[str] | Mapping[str, Words],
         *,
-        mixtures: int = 16,
-        iterations: int = 4,
+        mixtures: int = _core.usual_mixtures,
+        iterations: int = _core.usual_speech_iterations,
         threads: int = 0,
     ) -> Self:
         """`lexicon` is a file, or gives each word "its phones" or a list of such pronunciations."""

@@ -48,6 +48,8 @@ void bind_speech(nb::module_& module) {
       .def("recognize_connected", &Recognizer::recognize_connected, Free())
       .def("align", &Recognizer::align, Free());
   module.def("read_lexicon", [](const std::string& path) { return read_lexicon(path); });
+  module.attr("usual_mixtures") = TrainOptions().mixtures;
+  module.attr("usual_speech_iterations") = TrainOptions().iterations;
   module.attr("usual_word_penalty") = Recognizer::usual_word_penalty;
 }
 

@@ -1,3 +1,4 @@
+import inspect
 import itertools
 import math
 import pickle
@@ -271,6 +272,63 @@ def test_f39_given_values_start_the_fit():
 def test_a_second_fit_may_have_more_symbols():
     model = hmm.CategoricalHMM(2).fit([0, 1, 1, 0] * 5)
     assert model.fit([0, 1, 2, 3] * 5).emissionprob_.shape == (2, 4)
+
+
+def test_unknown_symbols_are_replaced_in_a_first_fit():
+    model = hmm.CategoricalHMM(n_features=3, unknown_symbol=2).fit([0, 1, 7, 9])
+    assert model.emissionprob_.tolist() == [[0.25, 0.25, 0.5]]
+
+
+@pytest.mark.parametrize("name", sorted(dict(FAMILIES)))
+def test_positional_arguments_are_hmmlearns(name):
+    def positional(module):
+        parameters = inspect.signature(getattr(module, name)).parameters.values()
+        return [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+
+    assert positional(hmm)[: len(positional(peer))] == positional(peer)
+    assert getattr(hmm, name)().params == getattr(peer, name)().params
+
+
+@pytest.mark.parametrize(
+    ("leave", "gap"),
+    [(0.3, 2), (0.02, 0.7), (1e-3, 0.3), (1e-6, 0.01), (1e-80, 3), (0, 1)],
+)
+@pytest.mark.filterwarnings("ignore:states")
+def test_a_long_sequence_in_pieces_gives_the_whole_ones_answers(leave, gap):
+    """From chains that forget at once, through those that seldom do, to one that never does."""
+    draw = np.random.default_rng(0)
+    X = draw.normal(gap * np.repeat(draw.integers(3, size=1400), 50))[:, None]
+    lengths = [3, 52_000, 17_997]
+    options = {"n_iter": 1, "init_params": "", "covars_prior": 0.01}
+    ours, theirs = hmm.GaussianHMM(3, threads=2, **options), peer.GaussianHMM(3, **options)
+    for model in (ours, theirs):
+        moves = np.array([[1, leave, leave / 2], [leave, 1, 0.1 * (leave == 0)], [leave, leave, 1]])
+        model.startprob_, model.transmat_ = [0.5, 0.3, 0.2], moves / moves.sum(1, keepdims=True)
+        model.means_, model.covars_ = gap * np.arange(3.0)[:, None], np.ones((3, 1))
+    score, chances = theirs.score_samples(X, lengths)
+    assert ours.score(X, lengths) == pytest.approx(score, rel=1e-10)
+    assert np.abs(ours.predict_proba(X, lengths) - chances).max() < 1e-7
+    score, path = theirs.decode(X, lengths)
+    assert ours.decode(X, lengths)[0] == pytest.approx(score, rel=1e-10)
+    assert (ours.predict(X, lengths) == path).all()
+    ours.fit(X, lengths), theirs.fit(X, lengths)
+    for name in ("startprob_", "transmat_", "means_", "covars_"):
+        assert np.allclose(getattr(ours, name), getattr(theirs, name), rtol=1e-5, atol=1e-9), name
+
+
+def test_pieces_keep_ties_known_states_and_faults():
+    draw = np.random.default_rng(0)
+    X, states = draw.integers(2, size=(2, 50_000))
+    counted = hmm.CategoricalHMM(2).fit(X, states=states)
+    pairs = np.bincount(2 * states[:-1] + states[1:]).reshape(2, 2)
+    assert np.allclose(counted.transmat_, pairs / pairs.sum(1, keepdims=True), rtol=1e-12, atol=0)
+    assert counted.startprob_[states[0]] == 1
+    model = model_h()
+    model.transmat_, model.emissionprob_ = [[0.1, 0.9], [0.9, 0.1]], [[0.5, 0.5, 0]] * 2
+    assert model.predict(X).tolist() == [1, 0] * 25_000
+    for position in (16_665, 16_670, 40_000):
+        with pytest.raises(ValueError, match=f"position {position}: no state"):
+            model.predict_proba(np.where(np.arange(50_000) == position, 2, X))
 
 
 def test_markov_chains():

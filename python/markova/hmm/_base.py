@@ -2,7 +2,7 @@ import copy
 import os
 import sys
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -36,7 +36,35 @@ class Monitor:
         return self.reason == "converged"
 
 
-class BaseHMM(Estimator):
+@dataclass(eq=False, repr=False)
+class _Options:
+    """The arguments that all the families share, in hmmlearn's order.
+
+    A dataclass lists the fields of its last base first. So a family names its leading arguments,
+    which differ, in a base that comes after `BaseHMM`, and their order holds.
+    """
+
+    startprob_prior: Any = 1.0
+    transmat_prior: Any = 1.0
+    algorithm: str = "viterbi"
+    random_state: Any = None
+    n_iter: int = _core.usual_hmm_iterations
+    tol: float | None = None
+    verbose: bool = False
+    params: str = "ste"
+    init_params: str | None = None
+    implementation: str = "log"
+    _: KW_ONLY
+    n_init: int | None = None
+    topology: str = "ergodic"
+    training: str = "baum-welch"
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        self.monitor_ = Monitor(self.tol, self.n_iter)
+
+
+class BaseHMM(Estimator, _Options):
     """What all the families share; docs/hmm.md describes the parameters.
 
     X has a row for each observation, with NaN where a value is missing. `lengths` cut it into
@@ -48,28 +76,18 @@ class BaseHMM(Estimator):
     _CHAIN: ClassVar = {"s": ("startprob_", "start"), "t": ("transmat_", "transitions")}
 
     n_components: int
-    startprob_prior: Any
-    transmat_prior: Any
-    algorithm: str
-    random_state: Any
-    n_iter: int
-    tol: float | None
-    verbose: bool
-    params: str
-    init_params: str | None
-    n_init: int | None
-    topology: str
-    training: str
-    threads: int | None
     n_features: int | None = None
     startprob_: Any
     transmat_: Any
+    # Each family has some of these.
+    emissionprob_: Any
+    lambdas_: Any
+    weights_: Any
+    means_: Any
+    covars_: Any
+    parameters_: Any
     names_: tuple[list[str], list[str], list[str]] = ([], [], [])
     """Of the columns, symbols and states, in a model from the command line."""
-
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({k: v for k, v in arguments.items() if k not in ("self", "__class__")})
-        self.monitor_ = Monitor(self.tol, self.n_iter)
 
     def fit(
         self,
@@ -98,11 +116,7 @@ class BaseHMM(Estimator):
         resources: _core.Resources,
     ) -> Self:
         frames, cuts = self._data(X, lengths)
-        if (
-            unknown := set(self.params + (self.init_params or ""))
-            - self._LETTERS.keys()
-            - set("stmcwel")
-        ):
+        if unknown := set(self.params + (self.init_params or "")) - set("stmcwel"):
             raise _core.Error(f"there is no parameter with the letter {min(unknown)!r}")
         for name, choices in (
             ("topology", ("ergodic", "left-to-right")),
@@ -205,8 +219,8 @@ class BaseHMM(Estimator):
     def start_filter(self, X: ArrayLike | None = None) -> "Filter":
         """One that follows a copy of this model, and has seen X."""
         follower = Filter(copy.deepcopy(self))
-        for row in () if X is None else self._data(X, None)[0]:
-            follower.step(row)
+        if X is not None:
+            follower.state = follower._core.follow(self._data(X, None)[0])
         return follower
 
     def sample(

@@ -1,6 +1,7 @@
 """Emissions written in Python."""
 
-from typing import Any, ClassVar, Protocol
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,33 +64,19 @@ class _Adapter:
         )
 
 
-class HMM(BaseHMM):
+@dataclass(eq=False, repr=False)
+class _Arguments:
+    n_components: int
+    emission: Emission
+
+
+@dataclass(eq=False, repr=False)
+class HMM(BaseHMM, _Arguments):
     """A hidden Markov model with your own `Emission`, whose fitted values are `parameters_`."""
 
     _LETTERS: ClassVar = BaseHMM._CHAIN | {"e": ("parameters_", "parameters")}
-    emission: Emission
-    parameters_: Any
-
-    def __init__(
-        self,
-        n_components: int,
-        emission: Emission,
-        *,
-        n_features: int | None = None,
-        startprob_prior: Any = 1.0,
-        transmat_prior: Any = 1.0,
-        algorithm: str = "viterbi",
-        random_state: Any = None,
-        n_iter: int = 1000,
-        tol: float | None = None,
-        verbose: bool = False,
-        params: str = "ste",
-        init_params: str | None = None,
-        n_init: int | None = None,
-        topology: str = "ergodic",
-        training: str = "baum-welch",
-    ) -> None:
-        self._keep(locals())
+    _: KW_ONLY
+    n_features: int | None = None
 
     def _emission(self, width: int) -> _core.Emission:
         self._adapter: _Adapter = getattr(self, "_adapter", None) or _Adapter(self.emission, 0, 0)
@@ -109,4 +96,5 @@ class HMM(BaseHMM):
         return float
 
     def _threads(self) -> int:
-        return 1
+        """One unless told, since Python's lock lets only one thread run an emission."""
+        return super()._threads() or 1

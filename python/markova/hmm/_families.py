@@ -1,5 +1,6 @@
 """hmmlearn's five classes, with their parameters put in the core's terms."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,37 +17,20 @@ def _counts(name: str, states: int, width: int, trials: int = 0) -> _core.Family
     return _core.Family(name, whole("n_components", states), width, 1, "diag", True, trials)
 
 
-class CategoricalHMM(BaseHMM):
+@dataclass(eq=False, repr=False)
+class _CategoricalArguments:
+    n_components: int = 1
+
+
+@dataclass(eq=False, repr=False)
+class CategoricalHMM(BaseHMM, _CategoricalArguments):
     """Each row is one symbol, from 0. Those beyond the alphabet become `unknown_symbol`."""
 
     _LETTERS: ClassVar = BaseHMM._CHAIN | {"e": ("emissionprob_", "probabilities")}
-    emissionprob_: Any
-    emissionprob_prior: Any
-    unknown_symbol: float | None
-
-    def __init__(
-        self,
-        n_components: int = 1,
-        startprob_prior: Any = 1.0,
-        transmat_prior: Any = 1.0,
-        *,
-        emissionprob_prior: Any = 1.0,
-        n_features: int | None = None,
-        algorithm: str = "viterbi",
-        random_state: Any = None,
-        n_iter: int = 1000,
-        tol: float | None = None,
-        verbose: bool = False,
-        params: str = "ste",
-        init_params: str | None = None,
-        implementation: str = "log",
-        n_init: int | None = None,
-        topology: str = "ergodic",
-        training: str = "baum-welch",
-        threads: int | None = None,
-        unknown_symbol: float | None = None,
-    ) -> None:
-        self._keep(locals())
+    _: KW_ONLY
+    emissionprob_prior: Any = 1.0
+    n_features: int | None = None
+    unknown_symbol: float | None = None
 
     def _family(self, width: int) -> _core.Family:
         return _counts("categorical", self.n_components, width)
@@ -65,39 +49,22 @@ class CategoricalHMM(BaseHMM):
 
     def _data(self, X: ArrayLike, lengths: Lengths) -> tuple[Floats, list[int]]:
         frames, cuts = super()._data(X, lengths)
-        if self.unknown_symbol is not None and self._value("e") is not None:
+        if self.unknown_symbol is not None and (self.n_features or self._value("e") is not None):
             frames = np.where(frames >= self._width(None, []), self.unknown_symbol, frames)
         return frames, cuts
 
 
-class MultinomialHMM(BaseHMM):
+@dataclass(eq=False, repr=False)
+class _MultinomialArguments:
+    n_components: int = 1
+    n_trials: Any = None
+
+
+@dataclass(eq=False, repr=False)
+class MultinomialHMM(BaseHMM, _MultinomialArguments):
     """Each row counts how often each symbol came."""
 
     _LETTERS: ClassVar = CategoricalHMM._LETTERS
-    emissionprob_: Any
-    n_trials: Any
-
-    def __init__(
-        self,
-        n_components: int = 1,
-        n_trials: Any = None,
-        startprob_prior: Any = 1.0,
-        transmat_prior: Any = 1.0,
-        algorithm: str = "viterbi",
-        random_state: Any = None,
-        n_iter: int = 1000,
-        tol: float | None = None,
-        verbose: bool = False,
-        params: str = "ste",
-        init_params: str | None = None,
-        implementation: str = "log",
-        *,
-        n_init: int | None = None,
-        topology: str = "ergodic",
-        training: str = "baum-welch",
-        threads: int | None = None,
-    ) -> None:
-        self._keep(locals())
 
     def _family(self, width: int) -> _core.Family:
         trials = np.unique(
@@ -122,36 +89,21 @@ class MultinomialHMM(BaseHMM):
         return frames, cuts
 
 
-class PoissonHMM(BaseHMM):
+@dataclass(eq=False, repr=False)
+class _PoissonArguments:
+    n_components: int = 1
+    startprob_prior: Any = 1.0
+    transmat_prior: Any = 1.0
+    lambdas_prior: Any = 0.0
+    lambdas_weight: Any = 0.0
+
+
+@dataclass(eq=False, repr=False)
+class PoissonHMM(BaseHMM, _PoissonArguments):
     """Each column is an independent count."""
 
     _LETTERS: ClassVar = BaseHMM._CHAIN | {"l": ("lambdas_", "rates")}
-    lambdas_: Any
-    lambdas_prior: Any
-    lambdas_weight: Any
-
-    def __init__(
-        self,
-        n_components: int = 1,
-        startprob_prior: Any = 1.0,
-        transmat_prior: Any = 1.0,
-        lambdas_prior: Any = 0.0,
-        lambdas_weight: Any = 0.0,
-        algorithm: str = "viterbi",
-        random_state: Any = None,
-        n_iter: int = 1000,
-        tol: float | None = None,
-        verbose: bool = False,
-        params: str = "stl",
-        init_params: str | None = None,
-        implementation: str = "log",
-        *,
-        n_init: int | None = None,
-        topology: str = "ergodic",
-        training: str = "baum-welch",
-        threads: int | None = None,
-    ) -> None:
-        self._keep(locals())
+    params: str = "stl"
 
     def _family(self, width: int) -> _core.Family:
         return _counts("poisson", self.n_components, width)
@@ -166,7 +118,6 @@ class _Normal(BaseHMM):
 
     covariance_type: str
     min_covar: float | None
-    means_: Any
     means_prior: Any
     means_weight: Any
     covars_prior: Any
@@ -206,40 +157,28 @@ class _Normal(BaseHMM):
         }
 
 
-class GaussianHMM(_Normal):
+@dataclass(eq=False, repr=False)
+class _GaussianArguments:
+    n_components: int = 1
+    covariance_type: str = "diag"
+    min_covar: float | None = None
+    startprob_prior: Any = 1.0
+    transmat_prior: Any = 1.0
+    means_prior: Any = 0
+    means_weight: Any = 0
+    covars_prior: Any = None
+    covars_weight: Any = 1
+
+
+@dataclass(eq=False, repr=False)
+class GaussianHMM(_Normal, _GaussianArguments):
     """`covars_` reads as [states, columns, columns]. It takes that, or its type's own shape."""
 
     _LETTERS: ClassVar = BaseHMM._CHAIN | {
         "m": ("means_", "means"),
         "c": ("_covars_", "covariances"),
     }
-
-    def __init__(
-        self,
-        n_components: int = 1,
-        covariance_type: str = "diag",
-        min_covar: float | None = None,
-        startprob_prior: Any = 1.0,
-        transmat_prior: Any = 1.0,
-        means_prior: Any = 0,
-        means_weight: Any = 0,
-        covars_prior: Any = None,
-        covars_weight: Any = 1,
-        algorithm: str = "viterbi",
-        random_state: Any = None,
-        n_iter: int = 1000,
-        tol: float | None = None,
-        verbose: bool = False,
-        params: str = "stmc",
-        init_params: str | None = None,
-        implementation: str = "log",
-        *,
-        n_init: int | None = None,
-        topology: str = "ergodic",
-        training: str = "baum-welch",
-        threads: int | None = None,
-    ) -> None:
-        self._keep(locals())
+    params: str = "stmc"
 
     @property
     def covars_(self) -> Floats:
@@ -288,7 +227,24 @@ class GaussianHMM(_Normal):
         )
 
 
-class GMMHMM(_Normal):
+@dataclass(eq=False, repr=False)
+class _MixtureArguments:
+    n_components: int = 1
+    n_mix: int = 1
+    min_covar: float | None = None
+    startprob_prior: Any = 1.0
+    transmat_prior: Any = 1.0
+    weights_prior: Any = 1.0
+    means_prior: Any = 0.0
+    means_weight: Any = 0.0
+    covars_prior: Any = None
+    covars_weight: Any = None
+    algorithm: str = "viterbi"
+    covariance_type: str = "diag"
+
+
+@dataclass(eq=False, repr=False)
+class GMMHMM(_Normal, _MixtureArguments):
     """Each state is a mixture of `n_mix` Gaussians. Tied covariances are shared within a state."""
 
     _LETTERS: ClassVar = BaseHMM._CHAIN | {
@@ -296,39 +252,7 @@ class GMMHMM(_Normal):
         "c": ("covars_", "covariances"),
         "w": ("weights_", "weights"),
     }
-    n_mix: int
-    weights_: Any
-    covars_: Any
-    weights_prior: Any
-
-    def __init__(
-        self,
-        n_components: int = 1,
-        n_mix: int = 1,
-        min_covar: float | None = None,
-        startprob_prior: Any = 1.0,
-        transmat_prior: Any = 1.0,
-        weights_prior: Any = 1.0,
-        means_prior: Any = 0.0,
-        means_weight: Any = 0.0,
-        covars_prior: Any = None,
-        covars_weight: Any = None,
-        algorithm: str = "viterbi",
-        covariance_type: str = "diag",
-        random_state: Any = None,
-        n_iter: int = 1000,
-        tol: float | None = None,
-        verbose: bool = False,
-        params: str = "stmcw",
-        init_params: str | None = None,
-        implementation: str = "log",
-        *,
-        n_init: int | None = None,
-        topology: str = "ergodic",
-        training: str = "baum-welch",
-        threads: int | None = None,
-    ) -> None:
-        self._keep(locals())
+    params: str = "stmcw"
 
     def _components(self) -> tuple[int, ...]:
         return (self.n_components, self.n_mix)
