@@ -48,8 +48,8 @@ void bind_graph(nb::module_& module) {
       .def("blanket", &Graph::blanket)
       .def(
           "independences",
-          [](const Graph& self, int property) {
-            return self.independences(static_cast<Property>(property));
+          [](const Graph& self, const std::string& property) {
+            return self.independences(property_named(property));
           },
           Free())
       .def("dot", &Graph::dot);
@@ -66,6 +66,7 @@ void bind_graph(nb::module_& module) {
         return factorise(field, graph, tolerance, poll);
       },
       Free());
+  module.attr("markov_properties") = property_names;
   module.attr("usual_independence_tolerance") = usual_independence_tolerance;
 }
 
@@ -223,10 +224,10 @@ void bind_learning(nb::module_& module) {
   module.def(
       "learn_field",
       [](std::vector<std::size_t> states, const std::vector<Variables>& scopes,
-         const Array<State>& samples, const LearnOptions& options) {
+         const Array<State>& samples, const Variables& given, const LearnOptions& options) {
         Shape shape(std::move(states));
         for (const Variables& scope : scopes) shape.add(scope);
-        auto learned = learn(shape, span_of(samples), options);
+        auto learned = learn_given(shape, span_of(samples), given, options);
         return std::pair(std::move(learned.model), learned.outcome);
       },
       Free());

@@ -1,10 +1,9 @@
 // markova explain: why each label won.
 #include <fmt/core.h>
 
-#include <sstream>
-
 #include "cli/commands.hpp"
 #include "cli/page_flag.hpp"
+#include "corpus/words.hpp"
 #include "markova/catalog/open.hpp"
 #include "text/unicode.hpp"
 
@@ -57,12 +56,15 @@ struct Explain {
   [[nodiscard]] corpus::Batch batch_of_sentence(const tagger::Model& tagger) const {
     if (text::find_invalid_utf8(*sentence) != std::string::npos)
       throw Error("--text is not UTF-8; put the text in a file, and name its --encoding");
+    const corpus::Batch typed{.text = *sentence + '\n'};
     corpus::Batch batch{.columns = 1, .file = "--text"};
-    std::istringstream words(*sentence);
-    for (std::string word; words >> word; batch.end_token()) {
-      batch.add_cell(word);
-      batch.lines.push_back(1);
-    }
+    corpus::for_each_line_of_words(typed, [&](const corpus::Line& line) {
+      for (const corpus::Cell word : line.fields) {
+        batch.add_cell(typed.view(word));
+        batch.lines.push_back(1);
+        batch.end_token();
+      }
+    });
     batch.end_sequence();
     if (tagger.task() == tagger::Task::segment) batch.spell_out();
     return batch;

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "cli/arguments.hpp"
 #include "cli/commands.hpp"
-#include "cli/common.hpp"
 
 #include "store/container.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 using namespace speech;
 
 struct Speech {
-  std::string model, list, lexicon, encoding = "UTF-8";
+  std::string model, list, recording, lexicon, encoding = "UTF-8";
   Words files, words;
   TrainOptions options;
   OptionFlags flags;
@@ -69,8 +69,8 @@ struct Speech {
   void align() const {
     const Words said = words_of(fmt::to_string(fmt::join(words, " ")));
     const Transcript timed =
-        Recognizer::from(store::read_file(model), model).align(Audio::read(list), said);
-    if (json) return print(json_of(list, timed));
+        Recognizer::from(store::read_file(model), model).align(Audio::read(recording), said);
+    if (json) return print(json_of(recording, timed));
     for (const auto& [name, start, end] : timed.words)
       print(fmt::format("word\t{:.2f}\t{:.2f}\t{}\n", start, end, name));
     for (const auto& [name, start, end] : timed.phones)
@@ -83,49 +83,31 @@ struct Speech {
 void add_speech(CLI::App& app) {
   const auto job = std::make_shared<Speech>();
   CLI::App& speech = *app.add_subcommand("speech", "Recognise spoken words")->require_subcommand(1);
-  CLI::App& train =
-      *speech.add_subcommand("train", "Train phone models")->callback([job] { job->train(); });
-  train.add_option("LIST", job->list, "A recording and its words on each line")
-      ->type_name("")
-      ->required();
-  train.add_option("--lexicon", job->lexicon, "A word and its phones on each line")
-      ->type_name("FILE")
-      ->required();
-  train.add_option("-o,--output", job->model, "Where to save the model")
-      ->type_name("MODEL")
-      ->required();
-  train
-      .add_option("--encoding", job->encoding, "That of the list and the lexicon (default: UTF-8)")
-      ->type_name("NAME");
-  train.add_option("--mixtures", job->options.mixtures, "Gaussians in each state (default: 16)")
-      ->check(CLI::PositiveNumber);
-  train
-      .add_option("--iterations", job->options.iterations,
-                  "For each doubling of those (default: 4)")
-      ->check(CLI::PositiveNumber);
-  job->flags.declare(train, loglinear::option_named("threads"));
-  train.add_flag("-q,--quiet", job->quiet, "Show no progress");
+  const Arguments train(speech, "train", "Train phone models", job, &Speech::train);
+  train.file("LIST", job->list, "A recording and its words on each line")->required();
+  train.file("--lexicon", job->lexicon, "A word and its phones on each line")->required();
+  train.text("-o,--output", job->model, "MODEL", "Where to save the model")->required();
+  train.setting("--encoding", job->encoding, "That of the list and the lexicon");
+  train.setting("--mixtures", job->options.mixtures, "Gaussians in each state");
+  train.setting("--iterations", job->options.iterations, "For each doubling of those");
+  train.threads(job->flags);
+  train.flag("-q,--quiet", job->quiet, "Show no progress");
 
-  CLI::App& recognize =
-      *speech.add_subcommand("recognize", "Print the word in each recording")->callback([job] {
-        job->recognize();
-      });
-  recognize.add_option("AUDIO", job->files, "Recordings")->type_name("")->required();
-  auto* connected = recognize.add_flag("--connected", job->connected, "Allow any number of words");
-  recognize
-      .add_option("--word-penalty", job->word_penalty,
-                  "Higher values find fewer words (default: 60)")
+  const Arguments recognize(speech, "recognize", "Print the word in each recording", job,
+                            &Speech::recognize);
+  recognize.command.add_option("AUDIO", job->files, "Recordings")->type_name("")->required();
+  auto* connected = recognize.flag("--connected", job->connected, "Allow any number of words");
+  recognize.setting("--word-penalty", job->word_penalty, "Higher values find fewer words")
       ->needs(connected);
-  CLI::App& align =
-      *speech.add_subcommand("align", "Print the times of known words and their phones")
-           ->callback([job] { job->align(); });
-  align.add_option("AUDIO", job->list, "A recording")->type_name("")->required();
-  align.add_option("WORDS", job->words, "What is said in it")->type_name("")->required();
-  for (CLI::App* command : {&recognize, &align}) {
-    command->add_option("-m,--model", job->model, "A trained model")
-        ->type_name("MODEL")
-        ->required();
-    command->add_flag("--json", job->json, "Print a JSON object with times for each recording");
+
+  const Arguments align(speech, "align", "Print the times of known words and their phones", job,
+                        &Speech::align);
+  align.file("AUDIO", job->recording, "A recording")->required();
+  align.command.add_option("WORDS", job->words, "What is said in it")->type_name("")->required();
+
+  for (const Arguments* each : {&recognize, &align}) {
+    each->text("-m,--model", job->model, "MODEL", "A trained model")->required();
+    each->flag("--json", job->json, "Print a JSON object with times for each recording");
   }
 }
 

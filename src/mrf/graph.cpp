@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "base/sorting.hpp"
+#include "corpus/choice.hpp"
 #include "markova/base/error.hpp"
 #include "mrf/pulse.hpp"
 
@@ -150,6 +151,11 @@ std::string label_of(std::string_view name) {
 }
 
 }  // namespace
+
+Property property_named(const std::string& name) {
+  return static_cast<Property>(
+      corpus::index_of_choice("property", name, {property_names.begin(), property_names.end()}));
+}
 
 Graph::Graph(std::size_t size, std::span<const Edge> edges, std::vector<std::string> names)
     : neighbours_(size), names_(std::move(names)) {

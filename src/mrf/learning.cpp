@@ -225,6 +225,38 @@ class Likelihood {
   std::vector<double> spread_;  ///< A rough sum of each feature's squares, to scale its steps.
 };
 
+/// What is left of a shape without some given variables.
+struct Split {
+  Split(const Shape& shape, const Variables& given) {
+    std::vector<bool> is_given(shape.variables());
+    for (const Variable v : given) {
+      shape.check(v, 0);
+      is_given[v] = true;
+    }
+    Variables numbers(shape.variables());
+    for (Variable v = 0; v < shape.variables(); ++v) {
+      if (is_given[v]) continue;
+      numbers[v] = static_cast<Variable>(free.size());
+      free.push_back(v);
+      states.push_back(shape.states()[v]);
+    }
+    if (free.empty()) throw Error("there are no variables to learn; leave some that are not given");
+    scopes.resize(shape.tables());
+    renumbered.resize(shape.tables());
+    for (std::size_t k = 0; k < shape.tables(); ++k) {
+      for (const Variable v : shape.scope(k)) {
+        if (is_given[v]) continue;
+        scopes[k].push_back(v);
+        renumbered[k].push_back(numbers[v]);
+      }
+    }
+  }
+
+  Variables free;
+  std::vector<std::size_t> states;
+  std::vector<Variables> scopes, renumbered;  ///< By the whole's numbers, and by places in `free`.
+};
+
 }  // namespace
 
 std::size_t Features::table_over(std::span<const Variable> scope) {
@@ -271,14 +303,43 @@ Learned<Weights> learn_conditional(std::span<const Example> examples, const Lear
 
 Learned<Field> learn(const Shape& shape, std::span<const State> samples,
                      const LearnOptions& options) {
-  Example example{Features(shape.states()), {samples.begin(), samples.end()}};
-  for (std::size_t k = 0; k < shape.tables(); ++k)
-    example.features.add(shape.scope(k), std::to_string(k));
-  auto [weights, outcome] = learn_conditional({&example, 1}, options);
-  Field field(shape.states());
-  for (std::size_t k = 0; k < shape.tables(); ++k)
-    field.add_scores(shape.scope(k), weights[std::to_string(k)].values);
-  return {std::move(field), outcome};
+  return learn_given(shape, samples, {}, options);
+}
+
+// Samples with the same given states are one example. Those states select a slice of each table,
+// which is a table of weights, named by where it starts.
+Learned<Field> learn_given(const Shape& shape, std::span<const State> samples,
+                           const Variables& given, const LearnOptions& options) {
+  const Split split(shape, given);
+  std::map<Assignment, std::vector<State>> groups;
+  Assignment corner(shape.variables());
+  for (std::span rest = samples; !rest.empty(); rest = rest.subspan(shape.variables())) {
+    shape.check(rest.first(std::min(rest.size(), shape.variables())));
+    for (const Variable v : given) corner[v] = rest[v];
+    std::vector<State>& group = groups[corner];
+    for (const Variable v : split.free) group.push_back(rest[v]);
+  }
+  std::vector<Example> examples;
+  std::map<std::size_t, std::size_t> tables;  // By the first entry of a slice.
+  for (auto& [states, group] : groups) {
+    Example& example = examples.emplace_back(Example{Features(split.states), std::move(group)});
+    for (std::size_t k = 0; k < shape.tables(); ++k) {
+      if (split.scopes[k].empty()) continue;
+      const std::size_t first = shape.first_entry(k) + shape.entry(k, states);
+      example.features.add(split.renumbered[k], std::to_string(first));
+      tables.emplace(first, k);
+    }
+  }
+  const auto [weights, outcome] = learn_conditional(examples, options);
+  std::vector<double> scores(shape.entries());
+  for (const auto& [first, k] : tables) {
+    const double* slice = weights.at(std::to_string(first)).values.data();
+    for_each_offset(split.scopes[k], shape.scope(k), shape.states(),
+                    [out = &scores[first], slice](std::size_t entry, std::size_t offset) {
+                      out[offset] = slice[entry];
+                    });
+  }
+  return {{shape, std::move(scores)}, outcome};
 }
 
 }  // namespace markova::mrf

@@ -73,6 +73,19 @@ def test_learning(mrf):
     assert "samples:2: variable 1 has no state 2" in mrf("learn net samples -o x", fails=True)
 
 
+def test_conditional_learning(mrf):
+    """Given 0 and 2, the state 1 has the odds 1/2, 2, 2 and 8, however often each case comes."""
+    counts = {"0 0 0": 20, "0 1 0": 10, "0 0 1": 1, "0 1 1": 2, "1 0 0": 3, "1 1 0": 6}
+    Path("samples").write_text("".join(f"{row}\n" * count for row, count in counts.items()))
+    fit = json.loads(mrf("learn net samples --given 2,0 -o fitted --json"))
+    assert fit["objective"] == pytest.approx(14 * math.log(27 / 4), rel=1e-5)
+    Path("seen").write_text("2 0 1 2 1\n")
+    answer = json.loads(mrf("infer fitted --evidence seen --json"))
+    assert answer["marginals"][1][1] == pytest.approx(8 / 9, abs=2e-3)
+    assert "no variables to learn" in mrf("learn net samples --given 0,1,2 -o x", fails=True)
+    assert "no variable 3" in mrf("learn net samples --given 3 -o x", fails=True)
+
+
 def test_files_as_people_save_them(mrf):
     text = "\ufeffc a comment\n" + NETWORK.replace("\n3\n", "\n\t3  # variables\n\n").rstrip()
     Path("other").write_bytes(gzip.compress(text.replace("\n", "\r\n").encode()))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -24,6 +25,8 @@ struct Independence {
 };
 
 enum class Property { pairwise, local, global };
+inline constexpr std::array<const char*, 3> property_names = {"pairwise", "local", "global"};
+[[nodiscard]] Property property_named(const std::string& name);
 
 /// An undirected graph. Sets that it returns are sorted, and so are lists of cliques.
 class Graph {

@@ -76,5 +76,8 @@ struct Learned {
 /// The field of a shape under which `samples` [sample, variable] are most likely.
 [[nodiscard]] Learned<Field> learn(const Shape& shape, std::span<const State> samples,
                                    const LearnOptions& options = {});
+/// The same for P(the other variables | those `given`). Entries that this leaves open score 0.
+[[nodiscard]] Learned<Field> learn_given(const Shape& shape, std::span<const State> samples,
+                                         const Variables& given, const LearnOptions& options = {});
 
 }  // namespace markova::mrf

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from markova import _core
 from markova.mrf._field import Field
-from markova.mrf._graph import PROPERTIES, Graph, Independence
+from markova.mrf._graph import Graph, Independence
 
 
 class MarkovReport(NamedTuple):
@@ -45,10 +45,10 @@ def check_markov(
     found, positive, explanation = _core.check_markov(field._field, graph._graph, tolerance)
     violations = {
         name: graph._statement(statement)
-        for name, statement in zip(PROPERTIES, found, strict=True)
+        for name, statement in zip(_core.markov_properties, found, strict=True)
         if statement is not None
     }
-    holds = {name: name not in violations for name in PROPERTIES}
+    holds = {name: name not in violations for name in _core.markov_properties}
     return MarkovReport(holds, violations, positive, explanation)
 
 

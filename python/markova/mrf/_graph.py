@@ -6,8 +6,6 @@ from typing import Any, NamedTuple, Self
 from markova import _core
 from markova.mrf._names import Names
 
-PROPERTIES = ("pairwise", "local", "global")
-
 
 class Independence(NamedTuple):
     """`first` is independent of `second`, given `given`."""
@@ -65,9 +63,7 @@ class Graph:
 
     def independences(self, property: str = "pairwise") -> list[Independence]:
         """Those of the "pairwise", "local" or "global" Markov property."""
-        if property not in PROPERTIES:
-            raise _core.Error(f"unknown property {property!r}; choose from {', '.join(PROPERTIES)}")
-        return list(map(self._statement, self._graph.independences(PROPERTIES.index(property))))
+        return list(map(self._statement, self._graph.independences(property)))
 
     def to_dot(self) -> str:
         """For Graphviz."""

@@ -57,16 +57,23 @@ def learn(
     variables: Variables,
     cliques: Graph | Iterable[Any],
     samples: Iterable[Assignment],
+    *,
+    given: Any = (),
     **options: Unpack[LearnOptions],
 ) -> tuple[Field, Fit]:
-    """The most likely field with a potential on each scope, or each maximal clique of a graph."""
+    """The most likely field with a potential on each scope, or each maximal clique of a graph.
+
+    With some variables `given`, it is the likelihood of the others given those.
+    """
     domain = Domain(variables)
     if isinstance(cliques, Graph):
         whole = Graph(cliques.edges, [*domain.names, *cliques.vertices])
         cliques = map(list, whole.maximal_cliques())
     scopes = [domain.scope(clique) for clique in cliques]
     chosen = options_on(_core.LearnOptions(), options)
-    core, outcome = _core.learn_field(domain.sizes, scopes, _numbered(domain, samples), chosen)
+    core, outcome = _core.learn_field(
+        domain.sizes, scopes, _numbered(domain, samples), domain.scope(given), chosen
+    )
     return Field._around(core, domain), _fit_of(outcome)
 
 
