@@ -74,28 +74,9 @@ def sequence_accuracy_score(y_true: Labels, y_pred: Labels) -> float:
     return _share_equal(*_listed(y_true, y_pred))
 
 
-def _is_strict(mode: str, modes: tuple[str, ...] = ("lenient", "strict")) -> bool:
-    if mode not in modes:
-        raise _core.Error(f"mode must be {' or '.join(map(repr, modes))}, not {mode!r}")
-    return mode == "strict"
-
-
-def _as_runs(y: Labels) -> Labels:
-    """Read leniently, a run of I-X is one span."""
-    return [[label if label == "O" else "I-" + label for label in labels] for labels in y]
-
-
-def _report(y_true: Labels, y_pred: Labels, mode: str) -> tuple[str, str]:
-    """As JSON and as text."""
-    strict = _is_strict(mode, ("lenient", "strict", "runs"))
-    if mode == "runs":
-        y_true, y_pred = _as_runs(y_true), _as_runs(y_pred)
-    return _core.score(y_true, y_pred, strict)
-
-
 def span_scores(y_true: Labels, y_pred: Labels, mode: str = "lenient") -> dict[str, Any]:
     """All that `markova eval --json` gives."""
-    return dict(json.loads(_report(y_true, y_pred, mode)[0]))
+    return dict(json.loads(_core.score(y_true, y_pred, mode)[0]))
 
 
 def span_precision_score(y_true: Labels, y_pred: Labels, mode: str = "lenient") -> float:
@@ -111,4 +92,4 @@ def span_f1_score(y_true: Labels, y_pred: Labels, mode: str = "lenient") -> floa
 
 
 def span_classification_report(y_true: Labels, y_pred: Labels, mode: str = "lenient") -> str:
-    return _report(y_true, y_pred, mode)[1]
+    return _core.score(y_true, y_pred, mode)[1]

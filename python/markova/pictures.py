@@ -78,9 +78,7 @@ def errors(
             [chances[label] for label, chances in zip(*pair, strict=True)]
             for pair in zip(y_pred, marginals, strict=True)
         )
-    return Page(
-        _core.evaluation_page(y_true, y_pred, tokens, confidences, metrics._is_strict(mode))
-    )
+    return Page(_core.evaluation_page(y_true, y_pred, tokens, confidences, mode))
 
 
 def evaluate(

@@ -48,6 +48,12 @@ auto array_of(std::vector<T> values, std::initializer_list<std::size_t> shape) {
   return nb::ndarray<nb::numpy, T>(held->data(), shape, owner);
 }
 
+template <class T>
+auto array_of(std::vector<T> values) {
+  const std::size_t size = values.size();
+  return array_of(std::move(values), {size});
+}
+
 inline store::Bytes bytes_of(const nb::bytes& bytes) {
   return store::Bytes::copy_of({bytes.c_str(), bytes.size()});
 }

@@ -18,12 +18,6 @@ std::vector<double> copy_of(const Array<double>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
-template <class T>
-auto flat(std::vector<T> values) {
-  const std::size_t size = values.size();
-  return array_of(std::move(values), {size});
-}
-
 Parameters parameters_of(const Arrays& arrays) {
   Parameters all;
   for (const auto& [name, array] : arrays) all[name] = copy_of(array);
@@ -32,7 +26,7 @@ Parameters parameters_of(const Arrays& arrays) {
 
 nb::dict dict_of(Parameters parameters) {
   nb::dict all;
-  for (auto& [name, values] : parameters) all[name.c_str()] = flat(std::move(values));
+  for (auto& [name, values] : parameters) all[name.c_str()] = array_of(std::move(values));
   return all;
 }
 
@@ -85,8 +79,8 @@ class Custom : public Emission {
   [[nodiscard]] std::vector<double> call(const char* name, std::size_t size,
                                          const auto&... arrays) const {
     const nb::gil_scoped_acquire acquire;
-    auto result = copy_of(nb::cast<Array<double>>(
-        adapter_.attr(name)(dict_of(values_), flat<double>({arrays.begin(), arrays.end()})...)));
+    auto result = copy_of(nb::cast<Array<double>>(adapter_.attr(name)(
+        dict_of(values_), array_of<double>({arrays.begin(), arrays.end()})...)));
     if (size > 0 && result.size() != size)
       throw Error(std::string("the emission's ") + name + " gave an array of the wrong size");
     return result;
@@ -146,7 +140,7 @@ void bind_model(nb::module_& module) {
       .def("bic", &Model::bic)
       .def("expected_frame",
            [](Self self, const Array<double>& chances) {
-             return flat(self.expected_frame(copy_of(chances)));
+             return array_of(self.expected_frame(copy_of(chances)));
            })
       .def("log_likelihood",
            [](Self self, const Table& frames, Lengths lengths, std::size_t threads) {
@@ -160,7 +154,7 @@ void bind_model(nb::module_& module) {
                return viterbi ? self.viterbi(data, threads)
                               : self.most_probable_states(data, threads);
              });
-             return std::pair(found.log_probability, flat(std::move(found.states)));
+             return std::pair(found.log_probability, array_of(std::move(found.states)));
            })
       .def("smooth",
            [](Self self, const Table& frames, Lengths lengths, std::size_t threads) {
@@ -187,7 +181,7 @@ void bind_model(nb::module_& module) {
            })
       .def("forecast",
            [](Self self, std::vector<double> log_chances, std::uint64_t steps) {
-             return flat(Filter{self, {std::move(log_chances)}}.forecast(steps));
+             return array_of(Filter{self, {std::move(log_chances)}}.forecast(steps));
            })
       .def("sample",
            [](Self self, std::size_t length, std::uint64_t seed, std::int64_t first) {
@@ -197,7 +191,7 @@ void bind_model(nb::module_& module) {
              Random random(seed);
              StatePath path = without_gil([&] { return self.sample(frames, random, first); });
              return std::pair(array_of(std::move(frames), {length, self.emission->columns()}),
-                              flat(std::move(path)));
+                              array_of(std::move(path)));
            })
       .def("to_bytes", [](Self self, const Family& family, std::vector<std::string> columns,
                           std::vector<std::string> symbols, std::vector<std::string> names) {
@@ -221,13 +215,16 @@ void bind_hmm(nb::module_& module) {
           "fit",
           [](std::size_t states, const StatePath& paths, const Lengths& lengths, double smoothing) {
             const MarkovChain chain = MarkovChain::fit(states, paths, lengths, smoothing);
-            return std::pair(flat(chain.start()), array_of(chain.transitions(), {states, states}));
+            return std::pair(array_of(chain.start()),
+                             array_of(chain.transitions(), {states, states}));
           })
       .def("log_probability",
            [](Chain self, const StatePath& path) { return self.log_probability(path); })
-      .def("forecast", [](Chain self, const Array<double>& now,
-                          std::uint64_t steps) { return flat(self.forecast(copy_of(now), steps)); })
-      .def("stationary", [](Chain self) { return flat(self.stationary()); })
+      .def("forecast",
+           [](Chain self, const Array<double>& now, std::uint64_t steps) {
+             return array_of(self.forecast(copy_of(now), steps));
+           })
+      .def("stationary", [](Chain self) { return array_of(self.stationary()); })
       .def("sample", [](Chain self, std::size_t length, std::uint64_t seed, std::int64_t first) {
         Random random(seed);
         return self.sample(length, random, first);

@@ -103,8 +103,9 @@ nb::tuple read_corpus(const std::string& path, const corpus::ReadOptions& option
   return nb::make_tuple(sequences, labels, weights);
 }
 
-std::pair<std::string, std::string> score(nb::handle truth, nb::handle guesses, bool strict) {
-  eval::Scorer scorer(strict ? eval::Mode::strict : eval::Mode::lenient);
+std::pair<std::string, std::string> score(nb::handle truth, nb::handle guesses,
+                                          std::string_view mode) {
+  eval::Scorer scorer(eval::mode_named(mode));
   for (Together both({{"y_true", truth}, {"y_pred", guesses}}); both.next();) {
     std::array<nb::list, 2> held;
     std::array<std::vector<std::string_view>, 2> labels;

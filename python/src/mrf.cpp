@@ -24,12 +24,6 @@ std::span<const T> span_of(const Array<T>& array) {
   return {array.data(), array.size()};
 }
 
-template <class T>
-auto flat_array(std::vector<T> values) {
-  const std::size_t size = values.size();
-  return array_of(std::move(values), {size});
-}
-
 void bind_graph(nb::module_& module) {
   nb::class_<Independence>(module, "Independence")
       .def_ro("first", &Independence::first)
@@ -96,7 +90,7 @@ void bind_field(nb::module_& module) {
                const std::span scope = self.shape().scope(k);
                const std::span scores = self.scores(k);
                tables.append(nb::make_tuple(Variables(scope.begin(), scope.end()),
-                                            flat_array<double>({scores.begin(), scores.end()})));
+                                            array_of<double>({scores.begin(), scores.end()})));
              }
              return tables;
            })
@@ -109,7 +103,7 @@ void bind_field(nb::module_& module) {
       .def(
           "merged", [](const Field& self) { return self.merged(poll); }, Free())
       .def("joint", [](const Field& self) {
-        return flat_array(without_gil([&] { return self.joint(poll); }));
+        return array_of(without_gil([&] { return self.joint(poll); }));
       });
   module.def("read_network", read_network, Free());
   module.def("read_evidence", [](const std::string& path, const Field& field) {
@@ -148,7 +142,7 @@ void bind_inference(nb::module_& module) {
           all.insert(all.end(), marginal.begin(), marginal.end());
           bounds.push_back(all.size());
         }
-        return std::pair(flat_array(std::move(all)), bounds);
+        return std::pair(array_of(std::move(all)), bounds);
       });
   nb::class_<Answer, Solution>(module, "Answer")
       .def_prop_ro("method", [](const Answer& self) { return name_of(self.method); })
@@ -198,7 +192,7 @@ void bind_learning(nb::module_& module) {
       .def("items", [](const Weights& self) {
         nb::list items;
         for (const auto& [name, table] : self)
-          items.append(nb::make_tuple(name, table.dimensions, flat_array(table.values)));
+          items.append(nb::make_tuple(name, table.dimensions, array_of(table.values)));
         return items;
       });
   nb::class_<Features>(module, "Features")

@@ -20,8 +20,8 @@ std::vector<T> items_of(nb::handle sequence, const char* what) {
 }
 
 Page evaluation(nb::handle truth, nb::handle guesses, nb::handle tokens, nb::handle confidences,
-                bool strict) {
-  eval::Scorer scorer(strict ? eval::Mode::strict : eval::Mode::lenient);
+                std::string_view mode) {
+  eval::Scorer scorer(eval::mode_named(mode));
   eval::Review review;
   Together all(
       {{"y_true", truth}, {"y_pred", guesses}, {"tokens", tokens}, {"marginals", confidences}});
@@ -73,7 +73,7 @@ void bind_report(nb::module_& module) {
     return without_gil([&] { return report::model_page(model, features); });
   });
   module.def("evaluation_page", evaluation, "truth"_a, "guesses"_a, "tokens"_a.none(),
-             "confidences"_a.none(), "strict"_a);
+             "confidences"_a.none(), "mode"_a);
   module.def("hmm_page", report::hmm_page);
   module.def("decoded_page", decoded);
   module.def("chain_page", report::chain_page);

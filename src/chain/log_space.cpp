@@ -1,6 +1,7 @@
 #include "chain/log_space.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "chain/tables.hpp"
 
@@ -174,9 +175,23 @@ class LogSpace {
 void advance(const Edges<double>& edges, std::span<const double> in, std::span<double> out,
              bool backwards) {
   const auto& tables = edges.tables();
-  Buffer<double> spare(padded(tables.labels));
+  const auto& weights = backwards ? tables.forward : tables.backward;
+  const double top = std::ranges::max(in);
+  const bool scaled =
+      tables.use != Use::best_path && tables.scalable && !tables.sparse && top != none;
+  Matrix<double> rows(2, tables.labels);
+  double* chances = rows[0];
+  for (std::size_t i = 0; scaled && i < tables.labels; ++i) chances[i] = std::exp(in[i] - top);
+  // From here up, what has underflowed cannot show in a sum.
+  const double least = 1e-280 * std::max(1.0, std::exp(tables.high - tables.shift));
   for (std::size_t j = 0; j < tables.labels; ++j) {
-    const double* edge = tables.row(backwards ? tables.leaving : tables.entering, j, spare.data());
+    if (const double sum =
+            scaled ? std::inner_product(chances, chances + tables.labels, weights[j], 0.0) : 0;
+        sum > least) {
+      out[j] = top + tables.shift + std::log(sum);
+      continue;
+    }
+    const double* edge = tables.row(backwards ? tables.leaving : tables.entering, j, rows[1]);
     LogSum sum;
     for (std::size_t i = 0; i < tables.labels; ++i) sum.add(in[i] + edge[i]);
     out[j] = sum.value();

@@ -74,7 +74,7 @@ struct Tag : Job {
 };
 
 struct Eval : Job {
-  bool strict = false;
+  eval::Mode mode = eval::Mode::lenient;
   bool json = false;
   std::string task, guess, words;
   DictionaryFlags dictionaries;
@@ -87,11 +87,12 @@ struct Eval : Job {
     const corpus::ReadOptions reading = data.over({.characters = true});
     const bool of_words =
         model.empty() ? reading.format == corpus::Format::segmented : catalog::is_for_words(model);
-    const bool plain = decoder == "viterbi" && constraints.value().empty() && !strict;
+    const bool plain =
+        decoder == "viterbi" && constraints.value().empty() && mode == eval::Mode::lenient;
     if (task.empty() && guess.empty() && words.empty() && !dictionaries.given() &&
         !(of_words && plain))
       return score_labels(wanted);
-    if (!plain) throw Error("words are scored without a decoder, constraints or --strict");
+    if (!plain) throw Error("words are scored without a decoder, constraints, --strict or --runs");
     const segment::WordScores scores = score_words(reading, wanted);
     if (wanted) html.write(report::evaluation_page(scores.report, review));
     print(json ? scores.json() + "\n" : scores.text());
@@ -115,7 +116,6 @@ struct Eval : Job {
   }
 
   void score_labels(eval::Review* review) const {
-    const auto mode = strict ? eval::Mode::strict : eval::Mode::lenient;
     if (model.empty() && (decoder != "viterbi" || !constraints.value().empty())) {
       throw Error("a decoder or a constraint needs a model to apply it to; give -m");
     }
@@ -193,7 +193,14 @@ void add_eval(CLI::App& app) {
   const auto eval = std::make_shared<Eval>();
   CLI::App& command = *app.add_subcommand("eval", "Score a model, or labels that were guessed");
   eval->declare_in(command, "Labelled data; without -m, its last two columns are truth and guess");
-  command.add_flag("--strict", eval->strict, "Drop the spans that break the tag scheme");
+  auto* strict = command.add_flag_callback(
+      "--strict", [eval] { eval->mode = eval::Mode::strict; },
+      "Drop the spans that break the tag scheme");
+  command
+      .add_flag_callback(
+          "--runs", [eval] { eval->mode = eval::Mode::runs; },
+          "Score each run of one label as a span, as suits fields with plain labels")
+      ->excludes(strict);
   command.add_flag("--json", eval->json, "Print the scores as JSON");
   eval->html.declare(command, "Also write a page of confusions, errors and confidence");
   command.option_defaults()->group("Chinese words");

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/page_flag.hpp"
 #include "markova/hmm/scorer.hpp"
+#include "text/decimals.hpp"
 
 namespace markova::cli {
 namespace {
@@ -42,13 +43,22 @@ class Table {
  public:
   template <class... Values>
   void add(fmt::format_string<Values...> format, Values&&... values) {
-    fmt::format_to(std::back_inserter(text_), format, std::forward<Values>(values)...);
+    fmt::format_to(fmt::appender(text_), format, std::forward<Values>(values)...);
     if (text_.size() > 1 << 16) flush();
   }
-  void flush() { print(std::exchange(text_, {})); }
+  void add_chances(std::span<const double> chances) {
+    for (const double chance : chances) {
+      text_.push_back(',');
+      text_.append(text::six_decimals(chance));
+    }
+  }
+  void flush() {
+    print({text_.data(), text_.size()});
+    text_.clear();
+  }
 
  private:
-  std::string text_;
+  fmt::memory_buffer text_;
 };
 
 struct Score : SeriesJob {
@@ -103,7 +113,7 @@ struct Decode : SeriesJob {
     for (std::size_t s = 0, t = 0; s < series.lengths.size(); ++s) {
       for (const std::size_t end = t + series.lengths[s]; t < end; ++t) {
         table.add("\n{},{}", s, names[path[t]]);
-        if (marginals) table.add(",{:.6f}", fmt::join(row(t), ","));
+        if (marginals) table.add_chances(row(t));
       }
     }
     table.add("\n");

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "markova/base/error.hpp"
+
 namespace markova::eval {
 namespace {
 
@@ -13,7 +15,9 @@ double share(std::size_t part, std::size_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-const char* name_of(Mode mode) { return mode == Mode::strict ? "strict" : "lenient"; }
+constexpr std::array<std::string_view, 3> mode_names = {"lenient", "strict", "runs"};
+
+std::string_view name_of(Mode mode) { return mode_names.at(static_cast<std::size_t>(mode)); }
 
 const char* name_of(Unit unit) {
   if (unit == Unit::tokens) return "tokens";
@@ -46,6 +50,12 @@ Json table_json(const std::map<std::string, Counts>& rows) {
 }
 
 }  // namespace
+
+Mode mode_named(std::string_view name) {
+  const auto found = std::ranges::find(mode_names, name);
+  if (found != mode_names.end()) return static_cast<Mode>(found - mode_names.begin());
+  throw Error(fmt::format("mode must be 'lenient', 'strict' or 'runs', not '{}'", name));
+}
 
 double Counts::precision() const { return share(correct, guessed); }
 double Counts::recall() const { return share(correct, truth); }

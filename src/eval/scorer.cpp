@@ -100,7 +100,9 @@ struct Scorer::State {
   Label& label_named(std::string_view name) {
     if (const auto found = labels.find(name); found != labels.end()) return found->second;
     name = names.emplace_back(name);
-    const auto parsed = labels::parse_tag(name);
+    const auto parsed = tally.mode == Mode::runs && name != "O"
+                            ? labels::Tag{labels::Role::inside, name}
+                            : labels::parse_tag(name);
     all_tags &= parsed.has_value();
     const auto tag = parsed.value_or(labels::Tag{});
     return labels[name] = {.tag = tag, .spans = &types[tag.type]};
@@ -151,7 +153,8 @@ Report Scorer::report() const {
   for (const auto& [name, label] : state_->labels) report.by_label.emplace(name, label.tokens);
 
   const std::vector<std::string_view> names(state_->names.begin(), state_->names.end());
-  const labels::Kind kind = labels::kind_of(names);
+  const labels::Kind kind =
+      report.mode == Mode::runs ? labels::Kind::chunks : labels::kind_of(names);
   if (kind == labels::Kind::plain) {
     report.total = {report.tokens, report.tokens, report.correct_tokens};
   } else {

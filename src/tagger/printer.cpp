@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <cmath>
 
 #include "tagger/state.hpp"
+#include "text/decimals.hpp"
 
 namespace markova::tagger {
 namespace {
@@ -16,12 +16,8 @@ void put(Buffer<char>& text, std::string_view piece, char after) {
   *std::ranges::copy(piece, text.data() + at).out = after;
 }
 
-/// With six decimals. General formatting would take longer than computing it.
 void put(Buffer<char>& text, float probability, char after) {
-  std::array<char, 8> digits{0, '.'};
-  auto millionths = (static_cast<unsigned>(std::clamp(probability, 0.0F, 1.0F) * 2e6) + 1) / 2;
-  for (std::size_t i = 7; i > 1; --i, millionths /= 10) digits[i] = '0' + millionths % 10;
-  digits[0] = '0' + millionths;
+  const auto digits = text::six_decimals(probability);
   put(text, {digits.data(), digits.size()}, after);
 }
 

@@ -31,9 +31,8 @@ void StringIndex::find_all(std::span<const Fingerprint> keys, Id* ids) const {
 
 bool StringIndex::is_sound() const {
   if (first.empty() || first.back() != text.size() || !std::ranges::is_sorted(first)) return false;
-  Id highest = 0;  // Of id + 1, which wraps to 0 in a vacant slot.
-  for (const Slot& slot : slots) highest = std::max<Id>(highest, slot.id + 1);
-  return highest <= size() &&
+  const auto is_beyond = [count = size()](const Slot& slot) { return Id(slot.id + 1) > count; };
+  return std::none_of(slots.begin(), slots.end(), is_beyond) &&
          std::ranges::any_of(slots, [](const Slot& slot) { return slot.id == no_id; });
 }
 

@@ -104,3 +104,9 @@ def test_nbest_lists_every_path_of_a_few_labels(cli):
     paths = json.loads(cli("tag", "-m", "few", "--nbest", 9, "--output", "jsonl", text="a\nb\na\n"))
     assert len({tuple(path["labels"]) for path in paths["nbest"]}) == 8
     assert sum(path["probability"] for path in paths["nbest"]) == pytest.approx(1, abs=1e-4)
+
+
+def test_runs_of_plain_labels_are_scored_as_fields(cli):
+    rows = "a au au\nb au ti\nc O O\nd yr yr\n"
+    scores = json.loads(cli("eval", "--runs", "--json", text=rows))
+    assert (scores["truth"], scores["guessed"], scores["correct"]) == (2, 3, 1)

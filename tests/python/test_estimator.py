@@ -168,8 +168,8 @@ def test_changed_constraints_stand_in_for_the_saved_ones(tmp_path):
     crf.save(tmp_path / "model")
     with (tmp_path / "model").open("rb") as file:
         loaded = markova.load(file)
-    assert loaded.predict_single("a b a".split()).count("A") == 1
-    assert loaded.set_params(once=None).predict_single("a b a".split()) == ["A", "B", "A"]
+    assert loaded.predict_single(list("aba")).count("A") == 1
+    assert loaded.set_params(once=None).predict_single(list("aba")) == ["A", "B", "A"]
 
 
 def test_mira_takes_its_own_option():

@@ -8,8 +8,10 @@
 
 namespace markova::eval {
 
-/// Lenient scoring counts ill-formed spans, as conlleval does; strict scoring drops them.
-enum class Mode { lenient, strict };
+/// Lenient scoring counts ill-formed spans, as conlleval does; strict scoring drops them. For plain
+/// labels, `runs` makes a span of each run of one label other than O.
+enum class Mode { lenient, strict, runs };
+[[nodiscard]] Mode mode_named(std::string_view name);
 
 /// What precision and recall count.
 enum class Unit { tokens, chunks, words };
