@@ -21,11 +21,11 @@ BUILD_PACKAGES := g++ ccache cmake ninja-build $(LIBRARY_PACKAGES)
 # Optional for the program, which then trains under mpirun.
 TEST_PACKAGES := libopenmpi-dev openmpi-bin time
 LINT_PACKAGES := clang-format $(CLANG_TIDY)
-CPP_FILES = $(shell find include src python tests examples -name '*.cpp' -o -name '*.hpp' -o -name '*.h')
+CPP_FILES = $(shell find include src python tests examples bench -name '*.cpp' -o -name '*.hpp' -o -name '*.h')
 
 need = $(if $(filter no,$(APT)),,@tools/install_packages.sh $(1))
 
-.PHONY: build packages configure configure-python install wheel test test-wheel test-arm test-full fuzz demo bench bench-python bench-mrf bench-scale lint format clean
+.PHONY: build packages configure configure-python install wheel test test-wheel test-arm test-full fuzz demo bench bench-python bench-mrf bench-scale bench-sweep lint format clean
 .NOTPARALLEL:
 
 build: configure
@@ -112,6 +112,12 @@ bench-mrf: configure-python
 bench-scale: build $(VENV)/tools
 	$(call need,time)
 	$(VENV)/python -m bench.scale $(MARKOVA) build/scale
+
+bench-sweep: configure-python
+	cmake --build --preset $(PRESET) -j $(JOBS) --target _core markova_cli markova_sweep
+	$(VENV)/pip install --quiet rjieba
+	@OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONPATH="$(abspath $(BUILD))/python" \
+	  $(VENV)/python -m bench.sweep $(BUILD) $(ARGS)
 
 # clang-tidy reads each kernel for one SIMD target, not once for every target.
 lint: configure-python
