@@ -53,9 +53,19 @@ HWY_INLINE hn::TFromD<D> sum_of(D d, hn::Vec<D> v) {
   return hn::GetLane(hn::SumOfLanes(d, v));
 }
 
+/// The highest lane, in every lane.
+template <class D>
+HWY_INLINE hn::Vec<D> top_of(D d, hn::Vec<D> v) {
+  const auto top = hn::MaxOfLanes(d, v);
+#if HWY_TARGET == HWY_EMU128  // It starts from the lowest finite number, and so never gives -inf.
+  if (hn::AllTrue(d, hn::Lt(v, top))) return v;
+#endif
+  return top;
+}
+
 template <class D>
 HWY_INLINE hn::TFromD<D> max_of(D d, hn::Vec<D> v) {
-  return hn::GetLane(hn::MaxOfLanes(d, v));
+  return hn::GetLane(top_of(d, v));
 }
 
 /// Bit i is lane i of `mask`.

@@ -47,7 +47,7 @@ std::optional<double> best_of_few(const Lattice<float>& lattice, std::span<Label
   const bool found = all_sequences(lattice, [&](std::size_t first, std::size_t last) HWY_ATTR {
     auto best = hn::Add(load(nodes + 4 * first), padded_row(lattice.start));
     const auto take_off_top = [&]() HWY_ATTR {
-      const auto top = hn::MaxOfLanes(d, best);
+      const auto top = top_of(d, best);
       best = hn::Sub(best, top);
       score += hn::GetLane(top);
       return hn::GetLane(top) > none;

@@ -88,7 +88,7 @@ class ScaledSums {
       for (std::size_t j = lanes; j < labels; j += lanes) {
         top = hn::Max(top, load_or(d, node, j, labels, forbidden<Real>));
       }
-      top = hn::MaxOfLanes(d, top);
+      top = top_of(d, top);
       shifts += hn::GetLane(top);
       Real* potential = potential_[t];
       for (std::size_t j = 0; j < labels; j += lanes) {

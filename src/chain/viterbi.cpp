@@ -73,7 +73,7 @@ class Viterbi {
       } else {
         step(t, emit);
       }
-      top = hn::MaxOfLanes(d, highest);
+      top = top_of(d, highest);
       if (hn::GetLane(top) == none) return none;
       score += hn::GetLane(top);
     }
@@ -154,7 +154,7 @@ class Viterbi {
     for (std::size_t j = 0; j < labels_; j += lanes) {
       bar = hn::Max(bar, hn::Add(hn::Load(d, previous + j), hn::Load(d, low + j)));
     }
-    bar = hn::MaxOfLanes(d, bar);
+    bar = top_of(d, bar);
     Label* survivors = scratch_.survivors.data();
     std::size_t count = 0;
     for (std::size_t base = 0; base < labels_; base += 64) {
@@ -176,7 +176,7 @@ class Viterbi {
     };
     auto top = at(0);
     for (std::size_t j = lanes; j < labels_; j += lanes) top = hn::Max(top, at(j));
-    top = hn::MaxOfLanes(d, top);
+    top = top_of(d, top);
     for (std::size_t base = 0; base < labels_; base += 64) {
       std::uint64_t equal = 0;
       for (std::size_t j = base; j < std::min(base + 64, labels_); j += lanes) {

@@ -133,7 +133,7 @@ double softmax(Rows<const float> scores, Rows<float> probabilities) {
       auto top = hn::Set(d, none);
       for (std::size_t j = 0; j < labels; j += hn::Lanes(d))
         top = hn::Max(top, load_or(d, scores[t], j, labels, none));
-      top = hn::MaxOfLanes(d, top);
+      top = top_of(d, top);
       auto sum = hn::Zero(d);
       for (std::size_t j = 0; j < labels; j += hn::Lanes(d)) {
         const auto weight = exp_of(d, hn::Sub(load_or(d, scores[t], j, labels, none), top));
