@@ -40,6 +40,7 @@ std::FILE* opened(const std::string& path, bool loading) {
 Archive::Archive(std::string path, bool loading)
     : path_(std::move(path)), loading_(loading), file_(opened(path_, loading), &std::fclose) {
   if (!file_) throw FileError(loading ? "read" : "write", path_, errno);
+  if (loading) size_ = std::filesystem::file_size(os::path_of(path_));
 }
 
 void Archive::pass_bytes(std::span<std::byte> bytes) {
@@ -57,7 +58,7 @@ void Archive::pass_bytes(std::span<std::byte> bytes) {
 
 std::size_t Archive::pass_size(std::uint64_t size) {
   pass(size);
-  if (loading_ && size > std::filesystem::file_size(os::path_of(path_))) refuse();
+  if (loading_ && size > size_) refuse();
   return size;
 }
 

@@ -48,6 +48,7 @@ class Archive {
 
   std::string path_;
   bool loading_;
+  std::uint64_t size_ = 0;  ///< Of the file that is loaded, which may be renamed meanwhile.
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 

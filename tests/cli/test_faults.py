@@ -173,11 +173,12 @@ LIMITS = {
 
 @pytest.mark.parametrize("limit", LIMITS)
 def test_a_limit_is_refused_within_a_gigabyte_and_some_seconds(cli, program, limit):
+    if Path(program).parent.name in ("sanitizers", "races"):
+        pytest.skip("the sanitizers reserve terabytes of addresses, so there can be no cap")
     cli(*TRAIN, "m")
     script, message = LIMITS[limit]
-    # Torch maps gigabytes of libraries, and the sanitizers reserve terabytes of addresses.
+    # Torch maps gigabytes of libraries.
     cap = f"ulimit {'-d' if limit == 'layer' else '-v'} 1500000 -t 20;"
-    cap = "" if Path(program).parent.name in ("sanitizers", "races") else cap
     done = subprocess.run(
         ["bash", "-c", cap + script],
         env=os.environ | {"M": program, "P": sys.executable, "OPENBLAS_NUM_THREADS": "1"},
